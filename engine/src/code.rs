@@ -1,0 +1,51 @@
+//! The stable name of each kind of diagnostic. A name, once released, keeps its meaning.
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Code {
+            $($variant,)*
+        }
+
+        /// Every diagnostic code with its meaning.
+        pub const CODES: &[(&str, &str)] = &[$(($name, $meaning),)*];
+    };
+}
+
+impl Code {
+    pub fn name(self) -> &'static str {
+        CODES[self as usize].0
+    }
+}
+
+codes! {
+    Unreadable "unreadable" "A file or folder is missing, is of the wrong type or cannot be read.",
+    OutsideLayer "outside-layer" "A file lies outside the folder of the layer that names it.",
+    Syntax "syntax" "A file is not valid YAML or JSON.",
+    Limit "limit" "The input is past one of the limits on size and depth.",
+    NoManifest "no-manifest" "A folder holds neither a kustomization nor a composition.",
+    TwoManifests "two-manifests" "A folder holds several manifests, and none supersedes the other.",
+    UnknownKey "unknown-key" "A manifest or configuration has a key that its format lacks.",
+    InvalidManifest "invalid-manifest" "A manifest or configuration has a value of the wrong type or form.",
+    WrongLayerKind "wrong-layer-kind" "A Component is imported, or a Kustomization is listed under `components`.",
+    ImportCycle "import-cycle" "A layer imports or includes itself.",
+    UnknownStep "unknown-step" "`after`, `before`, `from` or an override names a step that does not exist.",
+    StepCycle "step-cycle" "`after` and `before` form a loop.",
+    InvalidOrder "invalid-order" "A step is placed where it cannot run, such as after a global step.",
+    Conflict "conflict" "Two branches change one field differently, or one deletes what the other changes.",
+    InvalidResource "invalid-resource" "A document is not a Kubernetes resource, or cannot be printed as one.",
+    DuplicateResource "duplicate-resource" "Two resources have the same kind, name and namespace.",
+    InvalidSelector "invalid-selector" "A selector has a bad pattern, label selector or annotation selector.",
+    NoMatch "no-match" "A patch, source, var or entry that needs a resource finds none.",
+    Ambiguous "ambiguous" "A name or selector that must pick one resource matches several.",
+    InvalidPatch "invalid-patch" "A patch is malformed, or does not fit the resource it is applied to.",
+    InvalidFieldPath "invalid-field-path" "A field path is malformed.",
+    MissingField "missing-field" "A field that a replacement or var names is not in the resource.",
+    FieldType "field-type" "A field has a type that the step cannot read or write.",
+    InvalidReplacement "invalid-replacement" "A replacement's source, targets or options do not fit together.",
+    InvalidGenerator "invalid-generator" "A generator has a bad literal, file, key or behavior.",
+    InvalidVar "invalid-var" "A var is declared twice, or its value cannot stand where it is used.",
+    InvalidSchema "invalid-schema" "An `openapi` or `crds` file cannot be understood.",
+    ConfigurationConflict "configuration-conflict" "Two field specs name one field and disagree on `create`.",
+    Unsupported "unsupported" "The input asks for something that compose cannot do here.",
+}
