@@ -1,0 +1,59 @@
+//! Generates a layer tree from a seed.
+//!
+//! A seed always gives the same tree. Most trees build, and the rest hold a mistake that a person could make. No
+//! tree names a remote base, a chart or a program.
+
+mod coverage;
+mod dice;
+mod documents;
+mod faults;
+mod generators;
+mod layer;
+mod model;
+mod patches;
+mod plugins;
+mod render;
+mod replacements;
+mod settings;
+mod transforms;
+mod values;
+mod workloads;
+
+pub use coverage::required_features;
+
+use self::dice::Dice;
+use self::layer::{Layer, Plan};
+use crate::Tree;
+
+const UNRESTRICTED: &str = "--load-restrictor=LoadRestrictionsNone";
+
+/// The tree of `seed`.
+pub fn generate(seed: u64) -> Tree {
+    let dice = Dice::new(seed);
+    let mut tree = Tree { root: "root".to_owned(), ..Tree::default() };
+    let flags = [
+        (8, UNRESTRICTED),
+        (2, "--load-restrictor=LoadRestrictionsRootOnly"),
+        (6, "--reorder=none"),
+        (3, "--reorder=legacy"),
+        (4, "--enable-managedby-label"),
+    ];
+    for (percent, flag) in flags {
+        let name = flag.split('=').next().unwrap_or(flag);
+        if dice.chance(percent) && !tree.flags.iter().any(|given| given.starts_with(name)) {
+            tree.flags.push(flag.to_owned());
+            tree.features.insert(flag.to_owned());
+        }
+    }
+    let plan = Plan {
+        density: dice.pick(&[8, 14, 20, 30]),
+        merges_patches: dice.chance(42),
+        has_custom_schema: dice.chance(5),
+        variables: if dice.chance(18) { vec!["HOST", "PORT"] } else { Vec::new() },
+    };
+    let mut root = Layer::new(&dice, &plan, &mut tree, "root".to_owned());
+    root.fill(dice.pick(&[0, 1, 1, 1, 2, 2, 3]));
+    root.add_root_settings();
+    root.finish("Kustomization");
+    tree
+}
