@@ -1,0 +1,124 @@
+//! Text to values: a recursive descent over bytes that accepts what go-yaml accepts.
+//!
+//! Aliases are expanded and `<<` keys merged, so a tree holds only scalars, lists and maps. Depth and expansion are
+//! bounded, so any tree read here can be walked recursively.
+
+mod block;
+mod cursor;
+mod document;
+mod flow;
+mod merge;
+mod properties;
+mod quoted;
+mod scalar;
+
+use std::ops::Range;
+
+use self::cursor::Reader;
+use crate::{Error, ErrorKind, FileId, Span, Value};
+
+/// How deeply collections may nest, aliases included.
+pub const MAX_DEPTH: usize = 500;
+
+/// How many values the aliases of one document may stand for. Each 64 bytes of text count as one more.
+pub const MAX_ALIAS_EXPANSION: usize = 1_000_000;
+
+/// Which of kustomize's two YAML libraries to agree with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// Resources and patches, read by go-yaml v3. A repeated key is kept, and is an error only when printed.
+    Resource,
+    /// Kustomizations and configuration, read by go-yaml v2 into JSON. `yes` and `off` are booleans, a date is a
+    /// string, every key is a string, and the last of a repeated key wins.
+    Manifest,
+}
+
+/// Reads every document of a file. An empty document is a null scalar.
+pub fn read(text: &str, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Error> {
+    read_all(text, Place::File(file), dialect)
+}
+
+/// Reads the documents in one of the ranges that [`split_documents`] gave. Spans count from the start of `text`.
+pub fn read_range(text: &str, range: Range<usize>, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Error> {
+    Reader::new(text, range, Place::File(file), dialect).and_then(Reader::documents).map_err(|error| *error)
+}
+
+/// Reads YAML that is held in the string at `at`. Every value and error gets that span.
+pub fn read_embedded(text: &str, at: Span, dialect: Dialect) -> Result<Vec<Value>, Error> {
+    read_all(text, Place::Embedded(at), dialect).map_err(|error| {
+        let before = &text.as_bytes()[..text.len().min(error.span.start as usize)];
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        Error::new(error.kind, at, format!("{} (line {line} of the embedded YAML)", error.message))
+    })
+}
+
+/// Cuts a resource file at its `---` lines, as kustomize does before it parses anything.
+///
+/// [`read_range`] gives exactly one value for each range in [`Dialect::Resource`]. An error's span names no file.
+pub fn split_documents(text: &str) -> Result<Vec<Range<usize>>, Error> {
+    let bytes = text.as_bytes();
+    let separator = memchr::memmem::Finder::new("\n---");
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    // A separator needs a line feed of its own on each side. Any other `---` is left for the parser.
+    while let Some(dashes) = separator.find(&bytes[start..]).map(|found| start + found + 1)
+        && let Some(end) = memchr::memchr(b'\n', &bytes[dashes..]).map(|found| dashes + found)
+    {
+        let rest = text[dashes + 3..end].trim();
+        if !rest.is_empty() && !rest.starts_with('#') {
+            let span = Span { file: FileId(0), start: dashes as u32, end: end as u32 };
+            return Err(Error::new(ErrorKind::Syntax, span, "only a comment may follow `---` on its line"));
+        }
+        ranges.push(start..dashes);
+        start = end + 1;
+    }
+    if !text.is_empty() {
+        ranges.push(start..text.len());
+    }
+    Ok(ranges)
+}
+
+/// The text of a file in UTF-8, or in UTF-16 with a byte order mark. An error's span names no file.
+pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
+    let invalid = |at: usize, encoding: &str| {
+        let span = Span { file: FileId(0), start: at as u32, end: at as u32 };
+        Error::new(ErrorKind::Syntax, span, format!("the file is not valid {encoding}"))
+    };
+    let unit = match bytes[..] {
+        [0xFF, 0xFE, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] => u16::from_be_bytes,
+        _ => return String::from_utf8(bytes).map_err(|error| invalid(error.utf8_error().valid_up_to(), "UTF-8")),
+    };
+    let (pairs, odd) = bytes[2..].as_chunks();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    text.ok().filter(|_| odd.is_empty()).ok_or_else(|| invalid(0, "UTF-16"))
+}
+
+/// Where values say that they came from. An error always has its offset in the text being read.
+#[derive(Clone, Copy)]
+enum Place {
+    File(FileId),
+    Embedded(Span),
+}
+
+impl Place {
+    fn file(self) -> FileId {
+        match self {
+            Place::File(file) | Place::Embedded(Span { file, .. }) => file,
+        }
+    }
+}
+
+fn read_all(text: &str, place: Place, dialect: Dialect) -> Result<Vec<Value>, Error> {
+    let documents = |range| Reader::new(text, range, place, dialect).and_then(Reader::documents).map_err(|e| *e);
+    if dialect == Dialect::Manifest {
+        return documents(0..text.len());
+    }
+    let ranges =
+        split_documents(text).map_err(|error| Error { span: Span { file: place.file(), ..error.span }, ..error })?;
+    let mut values = Vec::with_capacity(ranges.len());
+    for range in ranges {
+        values.append(&mut documents(range)?);
+    }
+    Ok(values)
+}
