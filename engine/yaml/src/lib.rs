@@ -15,8 +15,10 @@ mod resolve;
 mod scan;
 mod timestamp;
 mod value;
+mod write;
 
 pub use error::{Error, ErrorKind};
 pub use read::{Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, decode, read, read_embedded, read_range, split_documents};
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};
+pub use write::{print, through_json, to_json, to_yaml, write_json_string};

@@ -10,3 +10,12 @@ pub(crate) fn general(number: impl Display + LowerExp) -> String {
         _ => number.to_string(),
     }
 }
+
+/// Go's JSON form: `0.000001`, `1e-7`, `100000000000000000000`, `1e+21`.
+pub(crate) fn json(number: f64) -> String {
+    match number.abs() {
+        1e21.. => general(number),
+        size if size < 1e-6 && size != 0.0 => format!("{number:e}"),
+        _ => number.to_string(),
+    }
+}

@@ -74,7 +74,7 @@ enum Repr {
 #[derive(Debug)]
 struct Noted {
     text: EcoString,
-    note: Box<dyn Any + Send + Sync>,
+    note: Arc<dyn Any + Send + Sync>,
 }
 
 /// One field of a map. Maps keep their written order, and may repeat a key.
@@ -224,12 +224,23 @@ impl Value {
         Value::scalar(text, self.tag(), self.style(), span)
     }
 
+    /// This scalar, note included, with another spelling of its text.
+    pub(crate) fn respelled(&self, text: &str) -> Value {
+        match self.0 {
+            Repr::Noted { ref noted, tag, style, span } => {
+                let noted = Arc::new(Noted { text: text.into(), note: noted.note.clone() });
+                Value(Repr::Noted { noted, tag, style, span })
+            }
+            _ => self.with_text(text, self.span()),
+        }
+    }
+
     /// Attaches a fact that moves with this scalar and is never printed. A collection is returned as it is.
     pub fn with_note(self, note: impl Any + Send + Sync) -> Value {
         if !self.is_scalar() {
             return self;
         }
-        let noted = Arc::new(Noted { text: self.shared_text(), note: Box::new(note) });
+        let noted = Arc::new(Noted { text: self.shared_text(), note: Arc::new(note) });
         Value(Repr::Noted { noted, tag: self.tag(), style: self.style(), span: self.span() })
     }
 

@@ -1,5 +1,6 @@
 //! Collections in brackets and braces, which covers JSON. As in go-yaml, their indentation is free.
 
+use super::Dialect;
 use super::cursor::{Context, Indent, Parsed, Reader};
 use super::properties::Properties;
 use crate::{Entry, Style, Value};
@@ -41,6 +42,9 @@ impl Reader<'_> {
             self.descend()?;
         }
         let value = if has_value { self.flow_operand(indent)? } else { self.empty() };
+        // An empty null in braces would be printed as a string, which is right only for a resource.
+        let spell_out = self.dialect == Dialect::Manifest && value.is_null();
+        let value = if spell_out { Value::null(value.span()) } else { value };
         self.entries.push(Entry { key, value });
         if !in_map {
             let pair = self.close_map(self.entries.len() - 1, start)?;

@@ -149,7 +149,9 @@ impl<'a> Reader<'a> {
             (known.ok_or_else(invalid)?.1, uri(handle.len()), handle.len() + uri(handle.len()).len())
         };
         let is_escape = |tail: &str| tail.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-        if !self.is_gap(self.at + length) || suffix.is_empty() && length > 1 || !suffix.split('%').skip(1).all(is_escape)
+        if !self.is_gap(self.at + length)
+            || suffix.is_empty() && length > 1
+            || !suffix.split('%').skip(1).all(is_escape)
         {
             return Err(invalid());
         }

@@ -42,7 +42,10 @@ impl Reader<'_> {
         loop {
             if context == Context::Block {
                 at = scan::find(self.bytes, at, |word| {
-                    scan::equal(word, b':') | scan::equal(word, b'#') | scan::below(word, b' ') | word & self.wide_breaks
+                    scan::equal(word, b':')
+                        | scan::equal(word, b'#')
+                        | scan::below(word, b' ')
+                        | word & self.wide_breaks
                 });
             }
             match self.byte(at) {

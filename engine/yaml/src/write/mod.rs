@@ -1,0 +1,17 @@
+//! Values to text.
+//!
+//! kustomize prints a resource in five passes: go-yaml v3 writes the tree and reads it back as data, that becomes JSON,
+//! and go-yaml v2 reads the JSON and writes it out. `datum` is the net effect of the first two passes on one scalar,
+//! `json` is the third, and `print` does all five at once.
+
+mod analysis;
+mod datum;
+mod emit;
+mod json;
+mod order;
+mod print;
+mod text;
+
+pub use emit::to_yaml;
+pub use json::{through_json, to_json, write_json_string};
+pub use print::print;

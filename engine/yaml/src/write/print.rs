@@ -1,0 +1,149 @@
+//! A resource as `kustomize build` prints it.
+
+use std::fmt::Write;
+
+use super::analysis::{Analysis, Position, Version};
+use super::datum::{Datum, Within, datum, key_name, sort_distinct, unprintable};
+use super::json::write_json_string;
+use super::order;
+use super::text::{Lines, UNLIMITED};
+use crate::resolve::parse_int;
+use crate::{Entry, Error, Shape, Value, number};
+
+const WIDTH: usize = 80;
+
+/// How many characters a key may take in JSON, quotes included, for go-yaml v2 to read it.
+const MAX_JSON_KEY: usize = 1024;
+
+/// Appends the bytes that `kustomize build` prints for one resource, ending in a line feed. An error appends nothing.
+pub fn print(value: &Value, out: &mut String) -> Result<(), Error> {
+    let length = out.len();
+    let mut printer = Printer { lines: Lines::new(out) };
+    let result = printer.node(value, 0, Within::Nothing);
+    printer.lines.new_line(0);
+    result.inspect_err(|_| out.truncate(length))
+}
+
+struct Printer<'a> {
+    lines: Lines<'a>,
+}
+
+impl Printer<'_> {
+    /// A value that starts at the cursor, and whose further lines start at column `indent`.
+    fn node(&mut self, value: &Value, indent: usize, within: Within) -> Result<(), Error> {
+        match value.shape() {
+            Shape::Scalar(_) => return self.scalar(value, indent.max(2), within),
+            Shape::List([]) => self.lines.out.push_str("[]"),
+            Shape::Map([]) => self.lines.out.push_str("{}"),
+            Shape::List(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    if index > 0 {
+                        self.lines.new_line(indent);
+                    }
+                    self.lines.out.push_str("- ");
+                    self.node(item, indent + 2, within.enter(value))?;
+                }
+            }
+            Shape::Map(entries) if entries.is_sorted_by(|a, b| order::plainly_precedes(a.name(), b.name())) => {
+                self.fields(value, entries.iter(), indent, within)?;
+            }
+            Shape::Map(entries) => {
+                let mut fields: Vec<&Entry> = entries.iter().collect();
+                sort_distinct(&mut fields)?;
+                order::sort(&mut fields, |entry| entry.name());
+                self.fields(value, fields.into_iter(), indent, within)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fields<'v>(
+        &mut self,
+        map: &Value,
+        fields: impl Iterator<Item = &'v Entry>,
+        indent: usize,
+        within: Within,
+    ) -> Result<(), Error> {
+        let inside = within.enter(map);
+        for (index, entry) in fields.enumerate() {
+            if index > 0 {
+                self.lines.new_line(indent);
+            }
+            let key = Analysis::of(key_name(entry, within)?);
+            if !key.is_usual() || !key.is_simple_key() {
+                check_key(&entry.key)?;
+            }
+            if !key.is_simple_key() {
+                self.lines.out.push_str("? ");
+                self.lines.scalar(key, key.string_style(Version::V2, Position::Block), indent + 2, WIDTH);
+                self.lines.new_line(indent);
+                self.lines.out.push_str(": ");
+                self.node(&entry.value, indent + 2, inside)?;
+                continue;
+            }
+            self.lines.scalar(key, key.string_style(Version::V2, Position::Key), indent, UNLIMITED);
+            self.lines.out.push(':');
+            let inner = if entry.value.as_list().is_some() { indent } else { indent + 2 };
+            match entry.value.shape() {
+                Shape::List([_, ..]) | Shape::Map([_, ..]) => self.lines.new_line(inner),
+                _ => self.lines.out.push(' '),
+            }
+            self.node(&entry.value, inner, inside)?;
+        }
+        Ok(())
+    }
+
+    fn scalar(&mut self, scalar: &Value, indent: usize, within: Within) -> Result<(), Error> {
+        let out = &mut *self.lines.out;
+        match datum(scalar, within)? {
+            Datum::Null => out.push_str("null"),
+            Datum::Bool(truth) => out.push_str(if truth { "true" } else { "false" }),
+            Datum::Int(int) => _ = write!(out, "{int}"),
+            // JSON writes a whole number without a point, so it comes back as an integer if it fits one.
+            Datum::Float(float) => match parse_int(&number::json(float)) {
+                Some(int) => _ = write!(out, "{int}"),
+                None => out.push_str(&number::general(float)),
+            },
+            Datum::Text(text) => {
+                let mut analysis = Analysis::of(&text);
+                let reread;
+                if !analysis.is_usual()
+                    && let Some(changed) = reread_json(scalar, &text)?
+                {
+                    reread = changed;
+                    analysis = Analysis::of(&reread);
+                }
+                self.lines.scalar(analysis, analysis.string_style(Version::V2, Position::Block), indent, WIDTH);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The string that go-yaml v2 reads from the JSON for `text`, if it is another. JSON leaves some control characters
+/// unescaped: YAML refuses most of them, and folds U+0085 as a line break.
+fn reread_json(origin: &Value, text: &str) -> Result<Option<String>, Error> {
+    if !text.contains(|c| matches!(c, '\x7F'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}')) {
+        return Ok(None);
+    }
+    let mut json = String::new();
+    write_json_string(text, &mut json);
+    match crate::read(&json, crate::FileId(0), crate::Dialect::Manifest).as_deref() {
+        Ok([string]) => Ok(Some(string.text().to_owned())),
+        _ => Err(unprintable(origin, "kustomize cannot print a control character from U+007F to U+009F")),
+    }
+}
+
+/// Refuses a key that go-yaml v2 cannot read from JSON, where it must be short and on one line.
+#[cold]
+fn check_key(key: &Value) -> Result<(), Error> {
+    let mut json = String::new();
+    write_json_string(key.text(), &mut json);
+    if json.chars().count() > MAX_JSON_KEY {
+        return Err(unprintable(key, format!("kustomize cannot print a key longer than {MAX_JSON_KEY} characters")));
+    }
+    match reread_json(key, key.text())? {
+        Some(_) => Err(unprintable(key, "kustomize cannot print a key that holds U+0085")),
+        None => Ok(()),
+    }
+}
