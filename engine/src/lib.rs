@@ -2,5 +2,12 @@
 
 mod code;
 mod diagnostic;
+mod expansion;
+mod field;
+mod generated;
+mod image;
+mod label_selector;
+mod pattern;
+mod template;
 
 pub use code::CODES;

@@ -1,0 +1,48 @@
+//! The address of one field in a document.
+
+use std::fmt;
+
+use compose_yaml::Value;
+use ecow::EcoString;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Location(pub Vec<Place>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Place {
+    Key(EcoString),
+    Index(usize),
+}
+
+impl Location {
+    pub fn get<'a>(&self, document: &'a Value) -> Option<&'a Value> {
+        self.0.iter().try_fold(document, |value, place| match place {
+            Place::Key(key) => value.get(key),
+            Place::Index(index) => value.as_list()?.get(*index),
+        })
+    }
+
+    /// Unshares the way to the field only if the field exists.
+    pub fn get_mut<'a>(&self, document: &'a mut Value) -> Option<&'a mut Value> {
+        self.get(document)?;
+        self.0.iter().try_fold(document, |value, place| match place {
+            Place::Key(key) => value.get_mut(key),
+            Place::Index(index) => value.list_mut()?.make_mut().get_mut(*index),
+        })
+    }
+}
+
+/// Written as a field path, so a key with a dot is in brackets.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (depth, place) in self.0.iter().enumerate() {
+            let dot = if depth == 0 { "" } else { "." };
+            match place {
+                Place::Key(key) if key.contains('.') => write!(f, "{dot}[{key}]")?,
+                Place::Key(key) => write!(f, "{dot}{key}")?,
+                Place::Index(index) => write!(f, "{dot}{index}")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Splits a field path into its parts.
+
+use std::fmt;
+
+use compose_yaml::{Span, Value};
+use ecow::EcoString;
+
+use super::{Location, shape_name};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::pattern::Pattern;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FieldPath {
+    text: EcoString,
+    pub(super) parts: Vec<Part>,
+    span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Part {
+    pub text: EcoString,
+    /// What the text in `[key=text]` means to a write. A bad pattern is a fault only once it meets an item.
+    pub pattern: Option<Result<Pattern>>,
+}
+
+/// What a part asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+    /// `*`
+    Every,
+    /// `[key=text]`, or `[=text]` for a list of scalars.
+    Where {
+        key: &'a str,
+        text: &'a str,
+    },
+    /// Brackets without `=`.
+    Malformed,
+}
+
+impl<'a> Step<'a> {
+    pub fn of(part: &'a str) -> Step<'a> {
+        if let Some(inside) = part.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            return inside.split_once('=').map_or(Step::Malformed, |(key, text)| Step::Where { key, text });
+        }
+        match part.parse::<i64>().map(usize::try_from) {
+            Ok(Ok(index)) => Step::Index(index),
+            _ if part == "*" => Step::Every,
+            _ => Step::Key(part),
+        }
+    }
+}
+
+impl FieldPath {
+    /// Never fails: as in kustomize, a malformed part is a fault only when a walk reaches it.
+    pub fn parse(text: &str, span: Span) -> FieldPath {
+        let parts = split(text).into_iter().map(|text| {
+            let pattern = match Step::of(&text) {
+                Step::Where { text, .. } => Some(Pattern::unanchored(text, span).map_err(|mut fault| {
+                    fault.code = Code::InvalidFieldPath;
+                    fault
+                })),
+                _ => None,
+            };
+            Part { text, pattern }
+        });
+        FieldPath { text: text.into(), parts: parts.collect(), span }
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub(super) fn fault(&self, code: Code, problem: impl fmt::Display) -> Fault {
+        Fault::new(code, self.span, format!("field path `{self}`: {problem}"))
+    }
+
+    pub(super) fn missing(&self) -> Fault {
+        Fault::new(Code::MissingField, self.span, format!("the field `{self}` is missing"))
+    }
+
+    pub(super) fn malformed(&self, part: &str) -> Fault {
+        self.fault(Code::InvalidFieldPath, format_args!("`{part}` picks nothing"))
+            .hint("write `[key=value]` or an index for an item of a list, and brackets only around a key with a dot")
+    }
+
+    /// `part` cannot be looked up in `value`, which lies at `location`.
+    pub(super) fn mismatch(&self, location: &Location, value: &Value, part: &str) -> Fault {
+        let place = if location.0.is_empty() { "the resource".to_owned() } else { format!("`{location}`") };
+        self.fault(Code::FieldType, format_args!("{place} is {}, and cannot hold `{part}`", shape_name(value)))
+            .related(value.span(), "the field")
+    }
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// Splits at each dot that is neither escaped nor in brackets.
+///
+/// Brackets around a key are dropped only if they protect a dot, so `[a.b]` is a key and `[a]` is malformed.
+pub(super) fn split(path: &str) -> Vec<EcoString> {
+    let mut pieces: Vec<EcoString> = Vec::new();
+    for piece in path.strip_prefix('.').unwrap_or(path).split('.') {
+        match pieces.last_mut() {
+            Some(last) if last.ends_with('\\') => {
+                last.pop();
+                last.push('.');
+                last.push_str(piece);
+            }
+            _ => pieces.push(piece.into()),
+        }
+    }
+
+    let mut parts = Vec::with_capacity(pieces.len());
+    let mut pieces = pieces.into_iter();
+    while let Some(mut part) = pieces.next() {
+        if part.starts_with('[') && !part.ends_with(']') {
+            while !part.ends_with(']')
+                && let Some(piece) = pieces.next()
+            {
+                part.push('.');
+                part.push_str(&piece);
+            }
+            if !part.contains('=') {
+                part = part.trim_matches(['[', ']']).into();
+            }
+        }
+        parts.push(part);
+    }
+    parts
+}

@@ -1,0 +1,128 @@
+//! Copies a replacement's value to one of its targets' field paths.
+
+use compose_yaml::{MAX_DEPTH, Shape, Span, Value};
+
+use super::path::Part;
+use super::target::{Change, Targets};
+use super::{FieldOptions, FieldPath, Location, embedded, scalar_text};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+
+/// Writes `value` to every field that `path` names, and says where. After a fault the document is as it was.
+///
+/// A scalar keeps its tag and style. One that is replaced whole takes the value's note; one that is edited has
+/// none, and `prepare` may first put another in its place. The list is empty where kustomize reports success
+/// and writes nothing.
+pub(crate) fn write(
+    document: &mut Value,
+    path: &FieldPath,
+    value: &Value,
+    options: &FieldOptions,
+    prepare: &dyn Fn(&Value) -> Option<Value>,
+) -> Result<Vec<Location>> {
+    let span = path.span();
+    if path.parts.len() > MAX_DEPTH {
+        return Err(Fault::new(Code::Limit, span, format!("a field path has more than {MAX_DEPTH} parts")));
+    }
+    if options.matching.is_some() {
+        scalar_text(value, "`match`", span)?;
+        if !options.delimiter.is_empty() {
+            return Err(Fault::new(Code::InvalidReplacement, span, "`match` and `delimiter` cannot be used together"));
+        }
+    }
+    let blank = options.create.then(|| match value.shape() {
+        Shape::Scalar(_) => Value::untagged("", span),
+        Shape::List(_) => Value::empty_list(span),
+        Shape::Map(_) => Value::empty_map(span),
+    });
+    let writer = Writer { path, value, options, prepare, blank, span };
+
+    if let Some((location, edited)) = writer.embedded(document)? {
+        *location.get_mut(document).expect("the string was just found there") = edited;
+        return Ok(vec![location]);
+    }
+    let change = |field: &Value| writer.change(field, &options.delimiter);
+    let (result, written) = Targets::new(path, writer.blank.as_ref(), &change).apply(document, &path.parts)?;
+    if let Some(pattern) = &options.matching
+        && written.is_empty()
+    {
+        return Err(path.fault(Code::MissingField, format_args!("nothing matches `{}`", pattern.as_str())));
+    }
+    *document = result;
+    Ok(written)
+}
+
+struct Writer<'a> {
+    path: &'a FieldPath,
+    value: &'a Value,
+    options: &'a FieldOptions,
+    prepare: &'a dyn Fn(&Value) -> Option<Value>,
+    blank: Option<Value>,
+    span: Span,
+}
+
+impl Writer<'_> {
+    fn change(&self, field: &Value, delimiter: &str) -> Change {
+        let text = self.value.text();
+        if let Some(pattern) = &self.options.matching {
+            let field = self.prepared(field, "`match`")?;
+            return Ok(pattern.replace_all(field.text(), text).map(|text| field.with_text(text, self.span)));
+        }
+        if !delimiter.is_empty() {
+            let field = self.prepared(field, "`delimiter`")?;
+            let mut parts: Vec<&str> = field.text().split(delimiter).collect();
+            match usize::try_from(self.options.index) {
+                Err(_) => parts.insert(0, text),
+                Ok(index) if index < parts.len() => parts[index] = text,
+                Ok(_) => parts.push(text),
+            }
+            return Ok(Some(field.with_text(parts.join(delimiter), self.span)));
+        }
+        let copy = self.value.clone().with_span(self.span);
+        Ok(Some(match (field.is_scalar(), copy.is_scalar()) {
+            (false, _) => copy,
+            (true, true) => copy.with_tag(field.tag()).with_style(field.style()),
+            // kustomize copies only the text to a scalar, and a collection has none.
+            (true, false) => field.with_text("", self.span),
+        }))
+    }
+
+    fn prepared(&self, field: &Value, option: &str) -> Result<Value> {
+        scalar_text(field, option, self.span)?;
+        Ok((self.prepare)(field).unwrap_or_else(|| field.clone()))
+    }
+
+    /// Edits JSON or YAML held in a string, if the path leads into one.
+    ///
+    /// kustomize finds that string as it finds a source, so without `*` or patterns. It ignores `delimiter`, and
+    /// after any failure treats the path as an ordinary one.
+    fn embedded(&self, document: &Value) -> Result<Option<(Location, Value)>> {
+        let Some((location, holder, parts)) = self.scalar_on_the_way(document) else { return Ok(None) };
+        let holder = (self.prepare)(holder).unwrap_or_else(|| holder.clone());
+        let Some(inner) = embedded::parse(holder.text()).filter(|inner| !inner.is_scalar()) else { return Ok(None) };
+        let change = |field: &Value| self.change(field, "");
+        let edited = match Targets::new(self.path, self.blank.as_ref(), &change).apply(&inner, parts) {
+            Ok((edited, written)) if self.options.matching.is_none() || !written.is_empty() => edited,
+            _ => return Ok(None),
+        };
+        let text = embedded::print(holder.text(), &edited)
+            .map_err(|problem| self.path.fault(Code::FieldType, problem).related(holder.span(), "the field"))?;
+        Ok(text.map(|text| (location, holder.with_text(text, self.span))))
+    }
+
+    /// The scalar that the path meets before its end, and the parts that are left.
+    fn scalar_on_the_way<'v>(&self, mut value: &'v Value) -> Option<(Location, &'v Value, &[Part])> {
+        let mut location = Location::default();
+        let mut parts = self.path.parts.as_slice();
+        while let [part, rest @ ..] = parts
+            && !rest.is_empty()
+        {
+            value = self.path.descend(&mut location, value, &part.text).ok()??;
+            if value.is_scalar() {
+                return Some((location, value, rest));
+            }
+            parts = rest;
+        }
+        None
+    }
+}
