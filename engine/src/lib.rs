@@ -7,7 +7,9 @@ mod field;
 mod generated;
 mod image;
 mod label_selector;
+mod patch;
 mod pattern;
+mod schema;
 mod template;
 
 pub use code::CODES;

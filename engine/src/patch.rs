@@ -1,0 +1,15 @@
+//! The ways of patching a document. Each is a pure function that shares what it leaves alone.
+
+mod directive;
+mod json;
+mod json_text;
+mod keyed_list;
+mod overlay;
+mod pointer;
+mod strategic;
+
+pub(crate) use json::JsonPatch;
+pub(crate) use json_text::PatchText;
+pub(crate) use overlay::overlay;
+pub(crate) use pointer::unescape;
+pub(crate) use strategic::merge;

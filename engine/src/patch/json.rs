@@ -1,0 +1,136 @@
+//! JSON patches (RFC 6902), as kustomize applies them.
+//!
+//! The resource passes through JSON, which resets its styles and rounds its numbers. As in kustomize, a malformed
+//! operation is a fault only once the patch is applied to something.
+
+use compose_yaml::{MAX_DEPTH, Shape, Tag, Value, through_json};
+
+use super::json_text::{self, PatchText};
+use super::pointer;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+
+/// How many values one patch may copy. Each `copy` can double a resource.
+const MOST_COPIED: usize = 5_000_000;
+
+const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct JsonPatch {
+    /// Maps and nulls that have been through JSON.
+    operations: Vec<Value>,
+}
+
+impl JsonPatch {
+    pub fn parse(text: &str, origin: PatchText) -> Result<JsonPatch> {
+        if text.is_empty() {
+            return Err(Fault::new(Code::InvalidPatch, origin.span(0, 0), "the patch is empty"));
+        }
+        let patch = json_text::read(text, origin)?;
+        let operations = match patch.as_list() {
+            Some(operations) => operations,
+            None if patch.is_null() => &[],
+            None => return Err(Fault::new(Code::InvalidPatch, patch.span(), "a JSON patch must be a list")),
+        };
+        let operations = operations.iter().map(|operation| match operation.shape() {
+            Shape::Map(_) => through_json(operation).map_err(json_text::fault),
+            _ if operation.is_null() => Ok(operation.clone()),
+            _ => Err(Fault::new(Code::InvalidPatch, operation.span(), "an operation of a JSON patch must be a map")),
+        });
+        Ok(JsonPatch { operations: operations.collect::<Result<_>>()? })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty()
+    }
+
+    pub fn apply(&self, document: &Value) -> Result<Value> {
+        let mut edit = Edit { document: through_json(document).map_err(json_text::fault)?, copied: 0 };
+        for operation in &self.operations {
+            edit.apply(operation)?;
+        }
+        if edit.document.as_map().is_none() {
+            return Err(Fault::new(Code::InvalidPatch, edit.document.span(), "a resource must be replaced with a map"));
+        }
+        Ok(edit.document)
+    }
+}
+
+struct Edit {
+    document: Value,
+    copied: usize,
+}
+
+impl Edit {
+    fn apply(&mut self, operation: &Value) -> Result<()> {
+        let span = operation.span();
+        let name = string(operation, "op")?;
+        if !OPERATIONS.contains(&name) {
+            let fault = Fault::new(Code::InvalidPatch, span, format!("a JSON patch has no operation `{name}`"));
+            return Err(fault.suggest(name, OPERATIONS));
+        }
+        let path = string(operation, "path")?;
+        let failed = |at: &str, reason: String| {
+            Fault::new(Code::InvalidPatch, span, format!("cannot apply `{name}` at `{at}`: {reason}"))
+        };
+        let value = match name {
+            "move" | "copy" => {
+                let from = string(operation, "from")?;
+                let value = match name {
+                    "move" => pointer::remove(&mut self.document, from).map(Some),
+                    _ => pointer::get(&self.document, from).map(Option::<&Value>::cloned),
+                };
+                value.map_err(|reason| failed(from, reason))?
+            }
+            _ => operation.get("value").cloned(),
+        };
+        let outcome = match (name, value) {
+            ("remove", _) => pointer::remove(&mut self.document, path).map(drop),
+            ("test", Some(expected)) => self.test(path, &expected),
+            ("test", None) => Err("it has no `value`".into()),
+            (_, value) => {
+                let value = value.unwrap_or(Value::null(span));
+                let (count, depth) = measure(&value);
+                self.copied += if name == "copy" { count } else { 0 };
+                if self.copied > MOST_COPIED || depth + path.matches('/').count() > MAX_DEPTH {
+                    let message = format!("`{name}` at `{path}` makes the resource too large or too deep");
+                    return Err(Fault::new(Code::Limit, span, message));
+                }
+                match (name, path) {
+                    ("replace", "") if value.is_scalar() => Err("a resource must be replaced with a map".into()),
+                    ("replace", "") => {
+                        self.document = value;
+                        Ok(())
+                    }
+                    ("replace", _) => pointer::replace(&mut self.document, path, value, span),
+                    _ => pointer::add(&mut self.document, path, value, span),
+                }
+            }
+        };
+        outcome.map_err(|reason| failed(path, reason))
+    }
+
+    fn test(&self, path: &str, expected: &Value) -> Result<(), String> {
+        let found = if path.is_empty() { Some(&self.document) } else { pointer::get(&self.document, path)? };
+        match found {
+            Some(found) if found.same_content(expected) => Ok(()),
+            None if expected.is_null() => Ok(()),
+            Some(_) => Err("the resource has another value".into()),
+            None => Err("the field is missing".into()),
+        }
+    }
+}
+
+fn string<'v>(operation: &'v Value, key: &str) -> Result<&'v str> {
+    let value = operation.get(key).filter(|value| value.resolved_tag() == Tag::Str);
+    value.map(Value::text).ok_or_else(|| {
+        Fault::new(Code::InvalidPatch, operation.span(), format!("this operation needs `{key}`, as a string"))
+    })
+}
+
+/// How many values this one holds, itself included, and how many levels of collections.
+fn measure(value: &Value) -> (usize, usize) {
+    let items = value.as_list().unwrap_or_default().iter();
+    let fields = value.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
+    items.chain(fields).map(measure).fold((1, 0), |(count, depth), child| (count + child.0, depth.max(child.1 + 1)))
+}
