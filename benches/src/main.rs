@@ -1,0 +1,153 @@
+//! Times compose and kustomize as whole, cold processes, checks their output, and prints Markdown tables.
+
+mod bench;
+mod growth;
+mod launcher;
+mod roots;
+mod shapes;
+mod table;
+mod versus;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use tempfile::TempDir;
+
+use crate::bench::{Bench, locate};
+use crate::roots::Roots;
+use crate::shapes::Shape;
+
+const SMALL: usize = 250;
+const MEDIUM: usize = 2_500;
+const LARGE: usize = 25_000;
+
+/// Times compose and kustomize side by side. Fails if their outputs differ.
+#[derive(Parser)]
+#[command(name = "benches")]
+struct Options {
+    #[command(subcommand)]
+    command: Command,
+    /// The compose binary
+    #[arg(long, global = true, default_value = "target/release/compose")]
+    compose: PathBuf,
+    /// The kustomize binary
+    #[arg(long, global = true, default_value = "kustomize")]
+    kustomize: PathBuf,
+    /// Take the median of N runs, or of fewer once they have taken three seconds
+    #[arg(long, global = true, value_name = "N", default_value = "5")]
+    runs: NonZeroUsize,
+    /// Build only the roots whose path contains TEXT
+    #[arg(long = "match", global = true, value_name = "TEXT")]
+    filter: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run every benchmark
+    All {
+        /// Roots for `roots` and `batch`, which are left out without it
+        source: Option<PathBuf>,
+        /// Take this in place of --match for `batch`
+        #[arg(long, value_name = "TEXT")]
+        batch_match: Option<String>,
+    },
+    /// Build each root with both tools
+    Roots {
+        /// A folder to search, or a tab-separated list with a `dir` column and perhaps `flags`
+        source: PathBuf,
+    },
+    /// Build all roots in one call of compose, against a loop of kustomize
+    Batch {
+        /// A folder to search, or a tab-separated list with a `dir` column and perhaps `flags`
+        source: PathBuf,
+    },
+    /// Build generated trees with both tools
+    Shapes {
+        #[arg(long, default_value_t = SMALL)]
+        size: usize,
+    },
+    /// Build generated trees of two sizes with compose
+    Scaling {
+        #[arg(long, default_value_t = MEDIUM)]
+        small: usize,
+        #[arg(long, default_value_t = LARGE)]
+        large: usize,
+    },
+    /// Build a wide tree on two threads, against one
+    Threads {
+        #[arg(long, default_value_t = MEDIUM)]
+        size: usize,
+    },
+    /// Rebuild a wide tree with --watch after an edit to one base, against a cold build
+    Watch {
+        #[arg(long, default_value_t = MEDIUM)]
+        size: usize,
+    },
+    /// Write a generated tree, whose root is OUT/root
+    Generate { shape: Shape, size: usize, out: PathBuf },
+}
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == launcher::MODE) {
+        return launcher::serve(&arguments[2..]).map(|()| ExitCode::SUCCESS);
+    }
+    let options = Options::parse_from(arguments);
+    run(&options, &options.command, options.filter.as_deref())
+}
+
+fn run(options: &Options, command: &Command, filter: Option<&str>) -> Result<ExitCode> {
+    let alone = || -> Result<_> {
+        let (compose, kustomize) = (locate(&options.compose)?, options.kustomize.clone());
+        Ok(Bench { compose, kustomize, runs: options.runs.get(), scratch: TempDir::with_prefix("compose-benches-")? })
+    };
+    let versus = || -> Result<_> { Ok(Bench { kustomize: locate(&options.kustomize)?, ..alone()? }) };
+    let roots = |source| Roots::find(source, filter.unwrap_or_default());
+    match command {
+        Command::All { source, batch_match } => return Ok(run_all(options, source.as_ref(), batch_match.as_deref())),
+        Command::Roots { source } => versus::each_root(&versus()?, &roots(source)?)?,
+        Command::Batch { source } => versus::batch(&versus()?, &roots(source)?)?,
+        Command::Shapes { size } => versus::shapes(&versus()?, *size)?,
+        Command::Scaling { small, large } => growth::scaling(&alone()?, *small, *large)?,
+        Command::Threads { size } => growth::threads(&alone()?, *size)?,
+        Command::Watch { size } => watch::rebuild(&alone()?, *size)?,
+        Command::Generate { shape, size, out } => {
+            ensure!(
+                !out.read_dir().is_ok_and(|mut entries| entries.next().is_some()),
+                "{} is not empty",
+                out.display()
+            );
+            shape.write(out, *size)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// One benchmark's failure does not stop the others.
+fn run_all(options: &Options, source: Option<&PathBuf>, batch_filter: Option<&str>) -> ExitCode {
+    let filter = options.filter.as_deref();
+    let given = source.into_iter().flat_map(|source| {
+        [
+            (Command::Roots { source: source.clone() }, filter),
+            (Command::Batch { source: source.clone() }, batch_filter.or(filter)),
+        ]
+    });
+    let generated = [
+        Command::Shapes { size: SMALL },
+        Command::Scaling { small: MEDIUM, large: LARGE },
+        Command::Threads { size: MEDIUM },
+        Command::Watch { size: MEDIUM },
+    ];
+    let mut status = ExitCode::SUCCESS;
+    for (command, filter) in given.chain(generated.map(|command| (command, None))) {
+        if let Err(error) = run(options, &command, filter) {
+            eprintln!("Error: {error:#}");
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
+}
