@@ -9,6 +9,7 @@
 //! The printer is our own because its output must be kustomize's to the byte.
 
 mod error;
+mod layout;
 mod number;
 mod read;
 mod resolve;
@@ -18,7 +19,10 @@ mod value;
 mod write;
 
 pub use error::{Error, ErrorKind};
-pub use read::{Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, decode, read, read_embedded, read_range, split_documents};
+pub use layout::{reprint, to_yaml};
+pub use read::{
+    Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, decode, read, read_embedded, read_first, read_range, split_documents,
+};
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};
-pub use write::{print, through_json, to_json, to_yaml, write_json_string};
+pub use write::{print, through_json, to_json, write_json_string};

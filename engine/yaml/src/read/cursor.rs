@@ -31,6 +31,8 @@ pub(super) struct Reader<'a> {
     /// [`scan::HIGH`] if the text has line breaks outside ASCII, so that searches stop at every such byte; else zero.
     pub wide_breaks: u64,
     pub dialect: Dialect,
+    /// Whether to leave aliases, tags and `<<` as they are written.
+    pub verbatim: bool,
     pub depth: usize,
     pub anchors: Anchors<'a>,
     /// The handles and prefixes of `%TAG` directives.
@@ -56,6 +58,7 @@ impl<'a> Reader<'a> {
             fresh: true,
             wide_breaks: 0,
             dialect,
+            verbatim: false,
             depth: 0,
             anchors: Anchors::default(),
             tag_prefixes: Vec::new(),

@@ -9,11 +9,11 @@ impl Reader<'_> {
     /// The documents of the range. Like kustomize, this ignores whatever follows the first document of a resource
     /// range, and whatever follows any document without a marker.
     pub(super) fn documents(mut self) -> Parsed<Vec<Value>> {
+        if self.dialect == Dialect::Resource {
+            return Ok(vec![self.first_document()?]);
+        }
         let mut documents = Vec::with_capacity(1);
         self.skip(Context::Block);
-        if self.dialect == Dialect::Resource {
-            return Ok(vec![self.document()?]);
-        }
         while self.at < self.bytes.len() && (documents.is_empty() || self.at_document_end()) {
             documents.push(self.document()?);
             while self.at_marker() && self.peek() == b'.' {
@@ -21,6 +21,21 @@ impl Reader<'_> {
             }
         }
         Ok(documents)
+    }
+
+    pub(super) fn first_document(mut self) -> Parsed<Value> {
+        self.skip(Context::Block);
+        let root = self.document()?;
+        // go-yaml looks a little past the end, so a stray `%` or `...` is mostly an error and not a silent cut.
+        if self.peek() == b'%' {
+            self.directive()?;
+        } else if self.at_marker() {
+            self.advance(3, Context::Block);
+            if !self.fresh || self.peek() == b'\t' {
+                self.block_node(-1, Parent::List)?;
+            }
+        }
+        Ok(root)
     }
 
     fn document(&mut self) -> Parsed<Value> {

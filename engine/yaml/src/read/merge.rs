@@ -22,7 +22,7 @@ impl Reader<'_> {
         self.depth -= 1;
         if self.dialect == Dialect::Manifest {
             self.merge_in_order(base)?;
-        } else if self.entries[base..].iter().any(|entry| entry.name() == "<<") {
+        } else if !self.verbatim && self.entries[base..].iter().any(|entry| entry.name() == "<<") {
             self.merge_beneath(base)?;
         }
         let span = self.span(start, self.token_end);

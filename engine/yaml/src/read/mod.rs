@@ -38,6 +38,11 @@ pub fn read(text: &str, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Er
     read_all(text, Place::File(file), dialect)
 }
 
+/// Reads the first document as go-yaml does, without kustomize's cutting at `---` lines, and ignores the others.
+pub fn read_first(text: &str, file: FileId, dialect: Dialect) -> Result<Value, Error> {
+    Reader::new(text, 0..text.len(), Place::File(file), dialect).and_then(Reader::first_document).map_err(|e| *e)
+}
+
 /// Reads the documents in one of the ranges that [`split_documents`] gave. Spans count from the start of `text`.
 pub fn read_range(text: &str, range: Range<usize>, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Error> {
     Reader::new(text, range, Place::File(file), dialect).and_then(Reader::documents).map_err(|error| *error)
@@ -50,6 +55,13 @@ pub fn read_embedded(text: &str, at: Span, dialect: Dialect) -> Result<Vec<Value
         let line = memchr::memchr_iter(b'\n', before).count() + 1;
         Error::new(error.kind, at, format!("{} (line {line} of the embedded YAML)", error.message))
     })
+}
+
+/// The first document as it is written: an alias is a scalar, `<<` is a key like any other, and tags are ignored.
+pub(crate) fn read_verbatim(text: &str) -> Result<Value, Error> {
+    let mut reader = Reader::new(text, 0..text.len(), Place::File(FileId(0)), Dialect::Resource).map_err(|e| *e)?;
+    reader.verbatim = true;
+    reader.first_document().map_err(|error| *error)
 }
 
 /// Cuts a resource file at its `---` lines, as kustomize does before it parses anything.

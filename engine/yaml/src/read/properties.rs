@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
     }
 
     fn tag_and_anchor(&mut self, properties: Properties, mut node: Value) -> Parsed<Value> {
-        if let Some(tag) = properties.tag.filter(|_| node.is_scalar()) {
+        if let Some(tag) = properties.tag.filter(|_| node.is_scalar() && !self.verbatim) {
             node = self.tagged(node, tag)?;
         }
         if let Some(index) = properties.anchor {
@@ -103,6 +103,11 @@ impl<'a> Reader<'a> {
 
     pub(super) fn alias(&mut self, context: Context) -> Parsed<Value> {
         let name = self.anchor_name()?;
+        if self.verbatim {
+            let span = self.span(self.at, self.at + name.len() + 1);
+            self.advance(name.len() + 1, context);
+            return Ok(Value::string(name, span));
+        }
         // The name stays out of messages: an unquoted password that starts with `*` reads as an alias.
         let Some(&index) = self.anchors.names.get(name) else {
             return Err(self.error("this alias names no earlier anchor; quote a value that starts with `*`"));

@@ -32,14 +32,14 @@ const CLASSES: [u8; 256] = {
 
 /// The major version of go-yaml whose writer is meant.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Version {
+pub(crate) enum Version {
     V2,
     V3,
 }
 
 /// Where a scalar stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Position {
+pub(crate) enum Position {
     Block,
     Flow,
     /// A key without `?`.
@@ -48,7 +48,7 @@ pub(super) enum Position {
 
 /// A string and the classes of byte in it, so that most questions need no second look at it.
 #[derive(Clone, Copy)]
-pub(super) struct Analysis<'a> {
+pub(crate) struct Analysis<'a> {
     pub text: &'a str,
     classes: u8,
 }

@@ -131,7 +131,12 @@ pub(super) fn key_name(entry: &Entry, within: Within) -> Result<&str, Error> {
     let tag = if key.tag() == Tag::Str { Tag::Str } else { key.resolved_tag() };
     match tag {
         _ if name == "<<" && key.style() == Style::Plain => Err(unprintable(key, "a key cannot be a plain `<<` here")),
+        _ if key.style() == Style::Folded && string(key, within)? != name => {
+            Err(unprintable(key, "a key cannot be a `>` block that changes when it is printed"))
+        }
         Tag::Str => Ok(name),
+        // An empty key is written in quotes.
+        Tag::Null if name.is_empty() => Ok(name),
         Tag::Untagged | Tag::Null | Tag::Binary | Tag::Merge => Err(unprintable(key, "a key must be a string")),
         _ if within == Within::Nothing => Ok(name),
         _ => Err(unprintable(key, format!("the key `{name}` must be a string; put it in quotes"))),

@@ -4,14 +4,12 @@
 //! and go-yaml v2 reads the JSON and writes it out. `datum` is the net effect of the first two passes on one scalar,
 //! `json` is the third, and `print` does all five at once.
 
-mod analysis;
+pub(crate) mod analysis;
 mod datum;
-mod emit;
 mod json;
 mod order;
 mod print;
-mod text;
+pub(crate) mod text;
 
-pub use emit::to_yaml;
 pub use json::{through_json, to_json, write_json_string};
 pub use print::print;

@@ -7,10 +7,10 @@ use super::analysis::{Analysis, is_break, is_printable};
 use crate::{Style, scan};
 
 /// The width that never folds.
-pub(super) const UNLIMITED: usize = usize::MAX / 2;
+pub(crate) const UNLIMITED: usize = usize::MAX / 2;
 
 /// Output that knows where its last line starts.
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     pub out: &'a mut String,
     line_start: usize,
 }
@@ -18,6 +18,11 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(out: &'a mut String) -> Lines<'a> {
         Lines { line_start: out.len(), out }
+    }
+
+    /// The last line so far.
+    pub fn current(&self) -> &str {
+        &self.out[self.line_start..]
     }
 
     #[inline]
@@ -76,7 +81,7 @@ impl<'a> Lines<'a> {
 
     fn fold(&mut self, text: &str, style: Style, indent: usize, width: usize) {
         let (bytes, is_ascii) = (text.as_bytes(), text.is_ascii());
-        let mut column = self.out[self.line_start..].chars().count();
+        let mut column = self.current().chars().count();
         let mut start = 0;
         loop {
             let room = (width + 1).saturating_sub(column);
@@ -139,7 +144,7 @@ impl<'a> Lines<'a> {
         // A folded line feed needs an empty line unless the next line is indented. go-yaml v3 tests the first line
         // instead of the next, so the text can change; kustomize's output has those changes.
         let doubles = style == Style::Folded && starts_flush(scalar.text.trim_start_matches(is_break));
-        self.line_break('\n');
+        self.new_line(0);
         let mut rest = scalar.text;
         while !rest.is_empty() {
             let (line, line_break) = take_line(&mut rest, scalar.is_usual());
