@@ -7,6 +7,8 @@ mod keyed_list;
 mod overlay;
 mod pointer;
 mod strategic;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use json::JsonPatch;
 pub(crate) use json_text::PatchText;

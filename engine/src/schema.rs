@@ -5,6 +5,8 @@
 mod builtin;
 mod openapi;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::collections::BTreeSet;

@@ -1,7 +1,8 @@
 //! JSON patches (RFC 6902), as kustomize applies them.
 //!
 //! The resource passes through JSON, which resets its styles and rounds its numbers. As in kustomize, a malformed
-//! operation is a fault only once the patch is applied to something.
+//! operation is a fault only once the patch is applied to something. Unlike kustomize, `test` compares data and not
+//! JSON text, so `1.0` equals `1`.
 
 use compose_yaml::{MAX_DEPTH, Shape, Tag, Value, through_json};
 
@@ -11,7 +12,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 
 /// How many values one patch may copy. Each `copy` can double a resource.
-const MOST_COPIED: usize = 5_000_000;
+const MOST_COPIED: usize = 1_000_000;
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 
@@ -84,12 +85,11 @@ impl Edit {
             }
             _ => operation.get("value").cloned(),
         };
-        let outcome = match (name, value) {
-            ("remove", _) => pointer::remove(&mut self.document, path).map(drop),
-            ("test", Some(expected)) => self.test(path, &expected),
-            ("test", None) => Err("it has no `value`".into()),
-            (_, value) => {
-                let value = value.unwrap_or(Value::null(span));
+        let value = value.unwrap_or(Value::null(span));
+        let outcome = match name {
+            "remove" => pointer::remove(&mut self.document, path).map(drop),
+            "test" => self.test(path, &value),
+            _ => {
                 let (count, depth) = measure(&value);
                 self.copied += if name == "copy" { count } else { 0 };
                 if self.copied > MOST_COPIED || depth + path.matches('/').count() > MAX_DEPTH {
