@@ -1,6 +1,7 @@
 //! Judges compose against kustomize on one tree, and saves a reproducer for a difference.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
 use anyhow::Result;
@@ -8,6 +9,9 @@ use compose_differential::{Tree, shrink};
 
 use crate::reference::Reference;
 use crate::tool::{Checkout, Outcome, Tool};
+
+/// A hang makes each attempt last a whole timeout, so the number of attempts is not bound enough.
+const SHRINK_TIME: Duration = Duration::from_secs(180);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Difference {
@@ -90,7 +94,10 @@ impl Judge {
             let checkout = Checkout::new(tree)?;
             Ok([self.reference.tool.build(&checkout)?, compose.build(&checkout)?])
         };
-        let small = shrink(tree, budget, |candidate| self.still_shows(compose, candidate, difference).unwrap_or(false));
+        let start = Instant::now();
+        let small = shrink(tree, budget, |candidate| {
+            start.elapsed() < SHRINK_TIME && self.still_shows(compose, candidate, difference).unwrap_or(false)
+        });
         if folder.join("arguments").exists() {
             fs::remove_dir_all(folder)?;
         }

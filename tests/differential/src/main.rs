@@ -30,7 +30,7 @@ struct Options {
     #[arg(long, default_value = "0..200", value_parser = parse_seeds)]
     seeds: Range<u64>,
     /// The compose binary
-    #[arg(long, default_value = "compose")]
+    #[arg(long, default_value = "target/release/compose")]
     compose: PathBuf,
     /// The kustomize binary
     #[arg(long, default_value = "kustomize")]

@@ -66,8 +66,8 @@ impl Tool {
             .args(checkout.tree.arguments())
             .current_dir(checkout.folder.path().join("tree"))
             .env_clear()
-            // The Go settings save kustomize about a quarter of its CPU time. Its limit brings the collector back.
-            .envs([("PATH", ""), ("GOGC", "off"), ("GOMEMLIMIT", "1GiB"), ("GOMAXPROCS", "1")])
+            // The Go settings save kustomize about a fifth of its CPU time.
+            .envs([("PATH", ""), ("GOGC", "400"), ("GOMAXPROCS", "1")])
             .stdin(Stdio::null())
             .stdout(File::create(&stdout)?)
             .stderr(File::create(&stderr)?)

@@ -30,9 +30,9 @@ impl Layer<'_> {
         let id = if let Some(existing) = existing.filter(|_| dice.chance(55)).cloned() {
             let behavior = dice.word("merge merge replace");
             entry["behavior"] = json!(behavior);
-            if behavior == "replace" {
-                self.copies_of(&existing).for_each(|copy| copy.body = json!({}));
-            }
+            let kept = existing.body.get("data").filter(|_| behavior == "merge");
+            let body = kept.map_or(json!({}), |data| json!({"data": data}));
+            self.copies_of(&existing).for_each(|copy| copy.body = body.clone());
             existing.some_id(dice, &self.resources)
         } else {
             dice.sprinkle(&mut entry, 10, json!({"behavior": "create"}));
@@ -61,7 +61,10 @@ impl Layer<'_> {
     fn add_sources(&mut self, entry: &mut Value) {
         let dice = self.dice;
         let mut keys =
-            ["level", "token", "MODE", "a.b", "a-b", "_x", "k2", "k10", "K3", "true", "n", "x1", "x01", "zone"];
+            ["level", "token", "MODE", "a.b", "a-b", "_x", "k2", "k10", "K3", "yes", "n", "x1", "x01", "zone"];
+        if dice.chance(3) {
+            keys[0] = dice.word("true 12 1.5 null é");
+        }
         dice.shuffle(&mut keys);
         if dice.chance(75) {
             let literal = |key| {

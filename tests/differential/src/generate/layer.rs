@@ -256,7 +256,7 @@ impl<'a> Layer<'a> {
         let header = dice.with_some(json!({}), if kind == "Component" { 100 } else { 60 }, header);
         let manifest = dice.with_some(header, 100, self.manifest.take());
         coverage::record(&mut self.tree.features, "", &manifest);
-        let text = if dice.chance(3) { render::json(dice, &manifest) } else { render::yaml(dice, &manifest) };
+        let text = if dice.chance(3) { render::json(dice, &manifest) } else { render::strict_yaml(dice, &manifest) };
         let name = if dice.chance(92) { "kustomization.yaml" } else { dice.word("kustomization.yml Kustomization") };
         let bytes = self.as_saved(text);
         self.tree.files.insert(format!("{}/{name}", self.folder), bytes);

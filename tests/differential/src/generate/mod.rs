@@ -1,7 +1,8 @@
 //! Generates a layer tree from a seed.
 //!
 //! A seed always gives the same tree. Most trees build, and the rest hold a mistake that a person could make. No
-//! tree names a remote base, a chart or a program.
+//! tree names a remote base, a chart or a program. One more or one less roll of the dice changes most trees, and so
+//! makes a cache of kustomize's results useless.
 
 mod coverage;
 mod dice;
@@ -56,4 +57,30 @@ pub fn generate(seed: u64) -> Tree {
     root.add_root_settings();
     root.finish("Kustomization");
     tree
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_always_gives_the_same_tree() {
+        assert_eq!(generate(7), generate(7));
+        assert_ne!(generate(7), generate(8));
+    }
+
+    #[test]
+    fn trees_use_every_feature_and_name_nothing_remote() {
+        let mut unused: Vec<_> = required_features().collect();
+        for seed in 0..600 {
+            let tree = generate(seed);
+            unused.retain(|feature| !tree.features.contains(feature));
+            for (path, bytes) in &tree.files {
+                assert!(!path.contains('@') && !path.contains(".."), "seed {seed}: {path}");
+                let text = String::from_utf8_lossy(bytes);
+                assert!(!text.contains("://") && !text.contains("github.com"), "seed {seed}: {path}");
+            }
+        }
+        assert_eq!(unused, Vec::<String>::new());
+    }
 }

@@ -25,6 +25,13 @@ pub(super) fn yaml(dice: &Dice, value: &Value) -> String {
     writer.out
 }
 
+/// One YAML document for a reader that refuses a key which overrides a merged one. Few documents have such a key.
+pub(super) fn strict_yaml(dice: &Dice, value: &Value) -> String {
+    let mut writer = Writer { overrides_merged_keys: dice.chance(10), ..Writer::new(dice, dice.chance(15)) };
+    writer.block(value, 0, false);
+    writer.out
+}
+
 /// One YAML document without anchors.
 pub(super) fn yaml_without_anchors(dice: &Dice, value: &Value) -> String {
     let mut writer = Writer::new(dice, false);
@@ -55,6 +62,7 @@ struct Writer<'a> {
     flow_percent: u32,
     shuffles_keys: bool,
     uses_anchors: bool,
+    overrides_merged_keys: bool,
     anchored: Vec<&'a Map<String, Value>>,
 }
 
@@ -62,7 +70,16 @@ impl<'a> Writer<'a> {
     fn new(dice: &'a Dice, uses_anchors: bool) -> Self {
         let (step, flow_percent) = (dice.pick(&[2, 2, 2, 4]), dice.pick(&[0, 0, 10, 30]));
         let shuffles_keys = dice.chance(20);
-        Self { dice, out: String::new(), step, flow_percent, shuffles_keys, uses_anchors, anchored: Vec::new() }
+        Self {
+            dice,
+            out: String::new(),
+            step,
+            flow_percent,
+            shuffles_keys,
+            uses_anchors,
+            overrides_merged_keys: true,
+            anchored: Vec::new(),
+        }
     }
 
     /// Writes a collection at column `indent`. `continues` says that its first line is already indented.
@@ -129,7 +146,9 @@ impl<'a> Writer<'a> {
 
     /// Writes a map as an alias of an earlier one, as a merge of one, or with an anchor of its own.
     fn shared_map(&mut self, value: &'a Value, map: &'a Map<String, Value>, indent: usize) {
-        let earlier = self.anchored.iter().position(|earlier| earlier.keys().all(|key| map.contains_key(key)));
+        let fits =
+            |(key, old): (&String, &Value)| map.get(key).is_some_and(|new| new == old || self.overrides_merged_keys);
+        let earlier = self.anchored.iter().position(|earlier| earlier.iter().all(fits));
         let Some(index) = earlier else {
             let anchorable = map.values().all(|value| !value.is_object());
             if anchorable {

@@ -67,7 +67,7 @@ impl Layer<'_> {
         }
         let resource = self.any_resource()?;
         // A field keeps its type, so a number usually refuses what is copied into it.
-        let takes_any = dice.chance(6);
+        let takes_any = dice.chance(4);
         let accepts =
             |value: &Value| as_text(value).is_some() || (takes_any && !value.is_object() && !value.is_array());
         let fields = resource.fields().into_iter().filter(|(path, value)| is_addressable(path) && accepts(value));
@@ -75,7 +75,7 @@ impl Layer<'_> {
             return Some(self.creating_target(&resource, is_scalar));
         };
         let select = resource.exact_selector(dice, &self.resources);
-        let mut target = json!({"select": select, "fieldPaths": [self.field_path(&resource, &path, 15)]});
+        let mut target = json!({"select": select, "fieldPaths": [self.field_path(&resource, &path, 8)]});
         if dice.chance(35) {
             target["options"] = json!({"delimiter": dice.word(": / . -"), "index": dice.pick(&[-1, 0, 0, 1, 1, 2, 9])});
         }
@@ -167,9 +167,10 @@ impl Layer<'_> {
             let fields =
                 resource.fields().into_iter().filter(|(path, v)| is_simple(path) && (v.is_string() || v.is_number()));
             if let Some((path, _)) = dice.choose(fields).filter(|_| dice.chance(50)) {
+                let brackets = dice.chance(70);
                 let step = |segment: &Segment| match segment {
                     Segment::Key(key) => format!(".{key}"),
-                    Segment::Index(index) if dice.chance(70) => format!("[{index}]"),
+                    Segment::Index(index) if brackets => format!("[{index}]"),
                     Segment::Index(index) => format!(".{index}"),
                 };
                 var["fieldref"] = json!({"fieldPath": path.iter().map(step).collect::<String>()[1..]});

@@ -12,7 +12,7 @@ impl Layer<'_> {
         if dice.chance(if has_widget { 22 } else { 2 }) {
             let configuration = self.configuration();
             coverage::record(&mut self.tree.features, "configurations", &configuration);
-            let path = self.yaml_file("config", &[configuration]);
+            let path = self.text_file("config", "yaml", render::strict_yaml(dice, &configuration));
             self.push("configurations", path);
         }
         if dice.chance(if has_widget { 8 } else { 1 }) {
@@ -76,7 +76,7 @@ impl Layer<'_> {
                 {"kind": "ConfigMap", "version": "v1", "fieldSpecs": [widget("spec/configName")]},
                 {"kind": "Secret", "fieldSpecs": [widget(dice.word("spec/secretRef/name spec/secretRef"))]},
             ],
-            "commonLabels": [created("spec/selector")],
+            "commonLabels": [widget("spec/selector"), created("spec/allLabels")],
             "templateLabels": [created("spec/podLabels")],
             "commonAnnotations": [created("spec/podAnnotations")],
             "namespace": [created("spec/targetNamespace")],

@@ -65,7 +65,7 @@ impl Layer<'_> {
     pub(super) fn map_field_spec(&self) -> Value {
         let dice = self.dice;
         let spec = match dice.below(4) {
-            0 => json!({"kind": "Widget", "path": "spec/selector"}),
+            0 => json!({"kind": "Widget", "path": "spec/free/labels"}),
             1 => json!({"group": "example.com", "version": "v1", "path": "spec/parts[]/labels"}),
             2 => json!({"kind": "Deployment", "path": "spec/template/spec/nodeSelector"}),
             _ => json!({"path": dice.word("metadata/tags extras/a\\/b/labels")}),
