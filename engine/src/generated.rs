@@ -137,12 +137,10 @@ fn styled(string: Value) -> Value {
 
 /// Whether the text, taken as a YAML 1.1 document, is valid and is not a string.
 fn reads_as_another_type(text: &str) -> bool {
-    let is_other = |value: &Value| {
+    let is_other = |value: Value| {
         !value.is_scalar() || matches!(value.resolved_tag(), Tag::Null | Tag::Bool | Tag::Int | Tag::Float)
     };
-    !text.is_empty()
-        && compose_yaml::read(text, FileId(0), Dialect::Manifest)
-            .is_ok_and(|values| values.first().is_none_or(is_other))
+    !text.is_empty() && compose_yaml::read_first(text, FileId(0), Dialect::Manifest).is_ok_and(is_other)
 }
 
 /// Base64 as go-yaml writes it: once it fills a line, every line ends in a line feed.

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use compose_yaml::{Dialect, FileId, Style, Tag, Value};
+use compose_yaml::{Dialect, FileId, Span, Style, Tag, Value};
 
 /// The first document of the text, if it is valid and has one.
 pub(super) fn parse(text: &str) -> Option<Value> {
-    let first = compose_yaml::read_range(text, 0..text.len(), FileId(0), Dialect::Resource).ok()?.into_iter().next()?;
+    let first = compose_yaml::read_first(text, FileId(0), Dialect::Resource).ok()?;
     (!(first.is_null() && first.text().is_empty())).then_some(first)
 }
 
@@ -15,11 +15,14 @@ pub(super) fn parse(text: &str) -> Option<Value> {
 /// YAML keeps its comments and order. JSON is sorted, and is indented if the original looks as if it was.
 pub(super) fn print(original: &str, edited: &Value) -> Result<Option<String>, String> {
     if !original.trim_start().starts_with(['{', '[']) {
-        let yaml = reprint(original, edited).map_err(|error| error.message)?;
+        let yaml = compose_yaml::reprint(original, edited).map_err(|error| error.message)?;
         return Ok(Some(yaml.trim().to_owned()));
     }
+    // A key such as `1` is allowed at the top of a resource, but not here, so the value is written as an item.
+    let Ok(list) = compose_yaml::to_json(&Value::list([edited.clone()], Span::NONE)) else { return Ok(None) };
+    let json = &list[1..list.len() - 1];
     let was_indented = original.contains('\n') && original.contains("  ");
-    Ok(compose_yaml::to_json(edited).ok().map(|json| if was_indented { indented(&json) } else { json }))
+    Ok(Some(if was_indented { indented(json) } else { json.to_owned() }))
 }
 
 /// Spreads compact JSON over lines. Parsing it instead would respell its numbers and escapes.
@@ -53,11 +56,6 @@ pub(super) fn spelling(value: &Value) -> Cow<'_, str> {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./=".contains(&byte));
     match (value.style(), value.tag()) {
         (Style::Plain, tag) if is_word && (tag == Tag::Untagged || tag == compose_yaml::resolve(text)) => text.into(),
-        _ => reprint("", value).map_or(text.into(), |yaml| yaml.trim().to_owned().into()),
+        _ => compose_yaml::reprint("", value).map_or(text.into(), |yaml| yaml.trim().to_owned().into()),
     }
-}
-
-fn reprint(_original: &str, _edited: &Value) -> Result<String, compose_yaml::Error> {
-    let message = "compose cannot yet edit YAML held in a string".to_owned();
-    Err(compose_yaml::Error { span: compose_yaml::Span::NONE, message, kind: compose_yaml::ErrorKind::Unprintable })
 }

@@ -176,6 +176,7 @@ fn a_path_continues_into_json_or_yaml_in_a_string() {
     let cases = [
         [r#"x: '{"b": "<", "a": 1}'"#, "x.a", "'7'", r#"x: '{"a":7,"b":"\u003c"}'"#],
         [r#"x: "b: 1 # note\na: 'p'\n""#, "x.a", "q", r#"x: "b: 1 # note\na: 'q'""#],
+        [r##"x: "# top\n---\na: b\n---\n[""##, "x.a", "q", r##"x: "# top\na: q""##],
         ["x: ['a: b']", "x.-.a", "q", "x: ['a: q']"],
         ["x: 'a: 1'", "x.a", "q", "x: 'a: !!int q'"],
     ];
@@ -189,9 +190,12 @@ fn a_path_continues_into_json_or_yaml_in_a_string() {
 
 #[test]
 fn some_writes_into_a_string_are_ignored_as_in_kustomize() {
-    for [document, path] in
-        [[r#"x: '{"a": 1}'"#, "x.a"], ["x: [{v: 'a: b'}]", "x.*.v.a"], ["x: \"a: 'b: c'\"", "x.a.b"]]
-    {
+    for [document, path] in [
+        [r#"x: '{"a": 1}'"#, "x.a"],
+        ["x: '{1: a, a: b}'", "x.a"],
+        ["x: [{v: 'a: b'}]", "x.*.v.a"],
+        ["x: \"a: 'b: c'\"", "x.a.b"],
+    ] {
         assert_writes(FieldOptions::default(), &[[document, path, "word", document]]);
     }
     assert_writes(part(1), &[["x: 'a: b/c'", "x.a", "v", "x: 'a: v'"]]);
