@@ -54,8 +54,9 @@ impl<'a> Walker<'a> {
         let line_owner = if is_comma || before == Before::Colon { self.last } else { own };
         let foot_owner = if is_comma { self.last } else { own };
         let gap = Gap { start: end, before, line_owner, foot_owner, indent: self.indent };
-        (self.last, self.block_end) = (own, own);
         self.at = self.queue.scan(self.text, &gap);
+        let is_cut_short = self.rest().is_empty() && !self.text.ends_with('\n');
+        (self.last, self.block_end) = (own, if is_cut_short { self.at } else { own });
     }
 
     /// Moves past `indicator` if it is next.
@@ -135,8 +136,7 @@ impl<'a> Walker<'a> {
         self.indent = column;
         children(self);
         if is_indented {
-            let ends_with_text = self.rest().is_empty() && (column == 0 || !self.text.ends_with('\n'));
-            let fallback = if ends_with_text { self.at.saturating_sub(1) } else { self.block_end };
+            let fallback = if self.rest().is_empty() && column == 0 { self.at - 1 } else { self.block_end };
             self.block_end = self.queue.first_at_column(column).unwrap_or(fallback);
             self.queue.reach_end(self.block_end);
         }

@@ -69,7 +69,7 @@ impl Queue {
         }
         let breaks = text[at..first].matches('\n').count();
         // go-yaml gives the first line of a document no foot.
-        let on_first_line = gap.before != Before::Unquoted && !text[..at].contains('\n');
+        let on_first_line = (gap.before != Before::Unquoted || at > gap.start) && !text[..at].contains('\n');
         let mut may_be_foot = breaks == 1 && !on_first_line && gap.before != Before::Colon;
         let (mut no_empty_line_yet, mut after_empty_line) = (breaks <= 1, false);
         let (mut group, mut owner) = (String::new(), gap.foot_owner);

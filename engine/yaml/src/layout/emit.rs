@@ -9,7 +9,7 @@ use crate::{Style, Tag, resolve};
 
 pub(super) fn document(comments: &Comments, root: &Node) -> String {
     let mut out = String::new();
-    let mut emitter = Emitter { lines: Lines::new(&mut out), foot_indent: None, head: "", line: "" };
+    let mut emitter = Emitter { lines: Lines::new(&mut out), foot_indent: None, head: "", key_line: "", line: "" };
     if !comments.head.is_empty() {
         emitter.comment(&comments.head, 0);
         emitter.lines.line_break('\n');
@@ -28,6 +28,8 @@ struct Emitter<'a> {
     foot_indent: Option<usize>,
     /// The head of a map's value, which has no line of its own to stand above and so waits for the next.
     head: &'a str,
+    /// A key's line comment, which waits for a value that is a block, or a scalar without a comment of its own.
+    key_line: &'a str,
     /// A line comment that waits for the end of a value.
     line: &'a str,
 }
@@ -93,7 +95,7 @@ impl<'a> Emitter<'a> {
             self.line = &node.comments.line;
         }
         self.node(node, outer, indent, Position::Block);
-        if !node.value.is_scalar() && !node.comments.line.is_empty() {
+        if !node.value.is_scalar() {
             self.line = &node.comments.line;
         }
         self.line_comment(outer);
@@ -138,9 +140,15 @@ impl<'a> Emitter<'a> {
             self.start_line(indent);
         }
         self.lines.out.push(':');
-        (self.head, self.line) = (&value.comments.head, &key.comments.line);
+        self.head = &value.comments.head;
+        if !key.comments.line.is_empty() {
+            self.key_line = &key.comments.line;
+        }
         if value.is_block() {
+            self.line = take(&mut self.key_line);
             self.line_comment(indent);
+        } else if value.value.is_scalar() && value.alias.is_empty() && value.comments.line.is_empty() {
+            self.line = take(&mut self.key_line);
         }
         let is_level = is_simple && value.value.as_list().is_some();
         self.item(value, indent, if is_level { indent } else { indent + 2 });
@@ -149,7 +157,6 @@ impl<'a> Emitter<'a> {
 
     fn flow(&mut self, node: &'a Node, outer: usize) {
         let (is_map, indent) = (node.value.as_map().is_some(), outer + 2);
-        let waiting = take(&mut self.line);
         self.word(if is_map { "{" } else { "[" });
         let mut separated = true;
         for entry in node.children.chunks(if is_map { 2 } else { 1 }) {
@@ -167,9 +174,13 @@ impl<'a> Emitter<'a> {
             }
             self.node(last, indent, indent, Position::Flow);
             self.line = if last.comments.line.is_empty() { &first.comments.line } else { &last.comments.line };
-            separated = !(self.line.is_empty() && first.comments.foot.is_empty());
+            separated = last.value.is_scalar() && !(self.line.is_empty() && first.comments.foot.is_empty());
             self.lines.out.push_str(if separated { "," } else { "" });
             self.line_comment(indent);
+            if is_map && !separated && !first.comments.foot.is_empty() {
+                self.lines.out.push(',');
+                separated = true;
+            }
             self.foot(&first.comments.foot, indent);
         }
         if is_map && !separated && !node.comments.foot.is_empty() {
@@ -179,7 +190,6 @@ impl<'a> Emitter<'a> {
             self.start_line(outer);
         }
         self.lines.out.push(if is_map { '}' } else { ']' });
-        self.line = waiting;
     }
 
     fn scalar(&mut self, node: &Node, indent: usize, position: Position) {

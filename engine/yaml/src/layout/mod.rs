@@ -116,7 +116,7 @@ fn unambiguous(scalar: &Value) -> Value {
         (Tag::Str | Tag::Custom | Tag::Merge, style) => match style {
             _ if text == "<<" || text.starts_with('\t') => string(Style::DoubleQuoted),
             Style::Plain => string(Analysis::of(text).string_style(Version::V3, Position::Block)),
-            Style::Folded if text.contains('\n') => string(Style::Literal),
+            Style::Folded | Style::SingleQuoted if text.contains('\n') => string(Style::Literal),
             _ => string(style),
         },
         _ => scalar.clone(),

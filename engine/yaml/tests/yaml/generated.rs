@@ -1,0 +1,136 @@
+//! Seeded random trees and texts: writers and reader agree with each other, and with a general YAML parser.
+
+use compose_yaml::{Dialect, Entry, FileId, Shape, Span, Style, Value, print, read, read_first, reprint, to_yaml};
+use fastrand::Rng;
+use saphyr_parser::{Event, Parser};
+
+use crate::{FILE, printed, resource};
+
+const ROUNDS: u64 = 2000;
+
+const WORDS: &[&str] = &[
+    "a",
+    "word",
+    "a-rather-long-word",
+    " ",
+    " ",
+    " ",
+    "\n",
+    "\n",
+    ": ",
+    " #",
+    "- ",
+    "'",
+    "\"",
+    "\\",
+    "é",
+    "😀",
+    "1",
+    "yes",
+    "~",
+    "[",
+    "}",
+    ",",
+    "&",
+    "*",
+    "!",
+    "|",
+    ">",
+    "%",
+    "?",
+    "---",
+    "\r",
+];
+
+const TOKENS: &[&str] = &[
+    "\n", "\n  ", " ", "\t", "\r\n", "- ", "? ", ": ", "[", "]", "{", "}", ",", "'", "\"", "\\", "&a ", "*a", "!t ",
+    "!", " # c", "\n# c\n", "|", ">+", "<<: ", "\n---\n", "\n...", "\n%", "é", "\u{85}", "\u{2028}", "\u{FEFF}",
+];
+
+fn string(rng: &mut Rng) -> Value {
+    let length = rng.choice([0, 1, 2, 4, 30]).unwrap();
+    let text: String = (0..length).map(|_| *rng.choice(WORDS).unwrap()).collect();
+    let styles = [Style::Plain, Style::SingleQuoted, Style::DoubleQuoted, Style::Literal];
+    Value::string(text, Span::NONE).with_style(rng.choice(styles).unwrap())
+}
+
+fn collection(rng: &mut Rng, depth: usize) -> Value {
+    let child = |rng: &mut Rng| if depth > 0 && rng.bool() { collection(rng, depth - 1) } else { string(rng) };
+    let mut entries: Vec<_> = (0..rng.usize(..4)).map(|_| Entry { key: string(rng), value: child(rng) }).collect();
+    entries.sort_by(|a, b| a.name().cmp(b.name()));
+    entries.dedup_by(|a, b| a.name() == b.name());
+    let value = match rng.bool() {
+        true => Value::map(entries, Span::NONE),
+        false => Value::list(entries.into_iter().map(|entry| entry.value).collect::<Vec<_>>(), Span::NONE),
+    };
+    value.with_style(if rng.usize(..5) == 0 { Style::Flow } else { Style::Plain })
+}
+
+/// Scalars' text and collections' bounds, in document order.
+fn flatten(value: &Value, out: &mut Vec<String>) {
+    let (open, children): (_, Vec<_>) = match value.shape() {
+        Shape::Scalar(text) => return out.push(format!("={text}")),
+        Shape::List(items) => ("list", items.iter().collect()),
+        Shape::Map(entries) => ("map", entries.iter().flat_map(|entry| [&entry.key, &entry.value]).collect()),
+    };
+    out.push(open.to_owned());
+    children.into_iter().for_each(|child| flatten(child, out));
+    out.push("end".to_owned());
+}
+
+#[track_caller]
+fn agrees_with_saphyr(text: &str) {
+    let events = Parser::new_from_str(text).filter_map(|event| match event.expect(text).0 {
+        Event::Scalar(text, ..) => Some(format!("={text}")),
+        Event::SequenceStart(..) => Some("list".to_owned()),
+        Event::MappingStart(..) => Some("map".to_owned()),
+        Event::SequenceEnd | Event::MappingEnd => Some("end".to_owned()),
+        _ => None,
+    });
+    let mut ours = Vec::new();
+    read(text, FILE, Dialect::Resource).expect(text).iter().for_each(|document| flatten(document, &mut ours));
+    assert_eq!(ours, events.collect::<Vec<_>>(), "{text}");
+}
+
+#[test]
+fn what_is_written_reads_back_the_same_here_and_in_saphyr() {
+    for seed in 0..ROUNDS {
+        let tree = collection(&mut Rng::with_seed(seed), 3);
+        for text in [printed(&tree), to_yaml(&tree)] {
+            for dialect in [Dialect::Resource, Dialect::Manifest] {
+                assert!(read_first(&text, FILE, dialect).expect(&text).same_content(&tree), "seed {seed}:\n{text}");
+            }
+            assert!(resource(&text.replace('\n', "\r\n")).unwrap().same_content(&tree), "seed {seed}:\n{text}");
+            agrees_with_saphyr(&text);
+        }
+    }
+}
+
+#[test]
+fn forms_that_no_writer_here_uses_read_as_in_saphyr() {
+    agrees_with_saphyr("a: >\n  b\n  c\n\n  d\n    e\n  f\n\ng: >+\n  h\n\ni: |1-\n  j\n# k\n");
+    agrees_with_saphyr("a:\n    b\n\n    c # d\ne:\n  -   f:   g\n      h: !t &i j\n  -\n    k\n---\nl\n");
+    agrees_with_saphyr("? - a\n  - b\n: - c\n[d, e]: {? f : g, \"h\":i}\nj: [k: l, m\n  n, ]\n");
+    agrees_with_saphyr("- \"a \\\n  b\\x41\\u00e9\n\n  c\"\n- 'd''\n  e'\n");
+}
+
+#[test]
+fn damaged_text_gives_a_value_or_an_error_within_the_text() {
+    for seed in 0..ROUNDS * 5 {
+        let mut rng = Rng::with_seed(seed);
+        let mut text = to_yaml(&collection(&mut rng, 1));
+        for _ in 0..rng.usize(1..5) {
+            let at = text.floor_char_boundary(rng.usize(..=text.len()));
+            let end = text.ceil_char_boundary(at + rng.choice([0, 0, 2, 1000]).unwrap());
+            text.replace_range(at..end, rng.choice(TOKENS).unwrap());
+        }
+        for dialect in [Dialect::Resource, Dialect::Manifest] {
+            let outcome = read_first(&text, FileId(0), dialect).and_then(|root| {
+                reprint(&text, &root)?;
+                print(&root, &mut String::new()).map(|()| root.span())
+            });
+            let span = outcome.unwrap_or_else(|error| error.span);
+            assert!(text.get(span.start as usize..span.end as usize).is_some(), "seed {seed}: {text:?}");
+        }
+    }
+}
