@@ -4,7 +4,9 @@
 
 use super::cursor::{Context, Indent, Parsed, Reader};
 use super::properties::Properties;
-use crate::{Entry, Style, Tag, Value};
+use crate::{Entry, Style, Tag, Value, scan};
+
+const MISPLACED_COLON: &str = "a `:` cannot start a value here; check the indentation, or add quotes";
 
 /// What holds a node. A list may stand at the same column as the key that it belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,7 @@ impl Reader<'_> {
                     let key = self.apply(own, node)?;
                     break self.block_map(start, column, Some(key))?;
                 } else if !self.fresh {
-                    return Err(self.error("a `:` cannot start a value here; check the indentation, or add quotes"));
+                    return Err(self.error(MISPLACED_COLON));
                 }
             }
             outer = self.combine(outer, own)?;
@@ -99,28 +101,47 @@ impl Reader<'_> {
         Ok(self.close_list(base, start))
     }
 
-    /// A map whose first key, unless it starts with `?`, has been read.
+    /// A map whose first key may have been read.
     fn block_map(&mut self, start: usize, column: Indent, mut first: Option<Value>) -> Parsed<Value> {
         let base = self.entries.len();
         self.descend()?;
         loop {
-            let entry = if first.is_none() && self.at_indicator(b'?') {
-                self.explicit_entry(column)?
+            if first.is_none() && self.at_indicator(b'?') {
+                let entry = self.explicit_entry(column)?;
+                self.entries.push(entry);
             } else {
                 let key = match first.take() {
                     Some(key) => key,
                     None => self.block_key(column)?,
                 };
                 self.advance(1, Context::Block);
-                Entry { key, value: self.block_node(column, Parent::Map)? }
-            };
-            self.entries.push(entry);
+                let value = self.block_value(column)?;
+                self.entries.push(Entry { key, value });
+            }
             if self.column() < column || self.at_document_end() {
                 return self.close_map(base, start);
             }
             if self.column() > column || !self.fresh {
                 return Err(self.error("expected the next key; check the indentation and quotes"));
             }
+        }
+    }
+
+    /// A map's value. The two commonest kinds, a word on the key's line and a map below it, take a short cut.
+    #[inline(always)]
+    fn block_value(&mut self, indent: Indent) -> Parsed<Value> {
+        if !self.peek().is_ascii_alphanumeric() {
+            return self.block_node(indent, Parent::Map);
+        }
+        if !self.fresh {
+            let value = self.plain(indent, Context::Block)?;
+            return if self.peek() == b':' && !self.fresh { Err(self.error(MISPLACED_COLON)) } else { Ok(value) };
+        }
+        let end = scan::find(self.bytes, self.at, |word| scan::equal(word, b':') | scan::below(word, b'!'));
+        if self.column() > indent && self.byte(end) == b':' && self.is_gap(end + 1) && self.wide_breaks == 0 {
+            self.block_map(self.at, self.column(), None)
+        } else {
+            self.block_node(indent, Parent::Map)
         }
     }
 

@@ -33,6 +33,9 @@ impl Reader<'_> {
         let start = self.at;
         let explicit = self.peek() == b'?';
         let key = if explicit { self.flow_operand(indent)? } else { self.flow_node(indent)? };
+        if explicit && !in_map && self.token_end == start + 1 {
+            return Err(self.error_at(start, "a `?` in brackets needs a key after it, or quotes"));
+        }
         let has_value = self.peek() == b':' && (explicit || self.fits_key(start));
         if !(in_map || explicit || has_value) {
             self.items.push(key);

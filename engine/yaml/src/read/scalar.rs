@@ -3,6 +3,7 @@
 use super::Dialect;
 use super::cursor::{Context, Indent, Parsed, Reader};
 use crate::resolve::{resolve, resolve_v2};
+use crate::write::analysis::{Analysis, Position, Version};
 use crate::{Style, Tag, Value, scan};
 
 impl Reader<'_> {
@@ -171,10 +172,24 @@ impl Reader<'_> {
             self.push_breaks(from);
             self.buffer.truncate(self.buffer.ceil_char_boundary(length + 1));
         }
-        let value = Value::scalar(self.buffer.as_str(), Tag::Str, style, self.span(start, self.token_end));
+        let before_comment = self.peek() == b'#';
         self.fresh = true;
         self.skip(Context::Block);
-        Ok(value)
+        if before_comment && self.at_document_end() && self.keeps_line_before_last_comment() {
+            self.buffer.push('\n');
+        }
+        Ok(Value::scalar(self.buffer.as_str(), Tag::Str, style, self.span(start, self.token_end)))
+    }
+
+    /// kustomize writes a resource out and reads it again, with an empty line above a comment that ends it. A block
+    /// just above that keeps its final empty lines gains that one too.
+    #[cold]
+    fn keeps_line_before_last_comment(&self) -> bool {
+        let text = self.buffer.as_str();
+        self.dialect == Dialect::Resource
+            && !self.verbatim
+            && (text == "\n" || text.ends_with("\n\n"))
+            && Analysis::of(text).nearest_style(Style::Literal, Version::V3, Position::Block) == Style::Literal
     }
 
     /// Reads the line of a `|` or `>`, and returns its `+` or `-` and its indentation digit.

@@ -125,11 +125,16 @@ pub(super) fn reread_block<'a>(origin: &Value, text: &'a str, style: Style) -> R
 }
 
 /// The name of a key of a map that is itself `within` something. Only at the top may a key be other than a string.
-#[inline]
+#[inline(always)]
 pub(super) fn key_name(entry: &Entry, within: Within) -> Result<&str, Error> {
     let (key, name) = (&entry.key, entry.name());
-    let tag = if key.tag() == Tag::Str { Tag::Str } else { key.resolved_tag() };
-    match tag {
+    if key.tag() == Tag::Str && key.style() != Style::Folded && name != "<<" { Ok(name) } else { odd_key(key, within) }
+}
+
+#[cold]
+fn odd_key(key: &Value, within: Within) -> Result<&str, Error> {
+    let name = key.text();
+    match key.resolved_tag() {
         _ if name == "<<" && key.style() == Style::Plain => Err(unprintable(key, "a key cannot be a plain `<<` here")),
         _ if key.style() == Style::Folded && string(key, within)? != name => {
             Err(unprintable(key, "a key cannot be a `>` block that changes when it is printed"))

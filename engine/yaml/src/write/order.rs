@@ -24,7 +24,8 @@ pub(super) fn sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> &str + Copy) {
         return;
     }
     let (mut from, mut to) = (middle, 0);
-    for left in items[..middle].to_vec() {
+    let first_half = items[..middle].to_vec();
+    for left in first_half {
         while from < items.len() && precedes(key(&items[from]), key(&left)) {
             items[to] = items[from];
             (from, to) = (from + 1, to + 1);

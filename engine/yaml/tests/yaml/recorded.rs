@@ -110,6 +110,13 @@ fn folded_blocks_gain_the_line_feeds_that_go_yaml_adds() {
 }
 
 #[test]
+fn a_final_comment_adds_a_line_to_a_block_that_keeps_its_own() {
+    prints("s: |+\n  a\n\n# c\n", "s: |+\n  a\n\n\n");
+    prints("s: |+\n  a\n# c\n", "s: |\n  a\n");
+    prints("s: |+\n  a\n\n# c\nt: 1\n", "s: |+\n  a\n\nt: 1\n");
+}
+
+#[test]
 fn keys_sort_with_numbers_by_value_and_letters_last() {
     prints(
         "s: {a10: 1, a2: 1, a02: 1, aB: 1, a_: 1, a: 1, é: 1, ×: 1, \"1\": 1}\n",
@@ -173,6 +180,7 @@ fn malformed_text_is_refused() {
         "s: [a\n",
         "s: [a,,]\n",
         "s: [a?b]\n",
+        "s: [?]\n",
         "s: {a\n: b}\n",
         "s: \"a\n",
         "s: \"\\/\"\n",
