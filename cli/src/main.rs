@@ -1,1 +1,18 @@
-fn main() {}
+//! The `compose` command. It owns the arguments, the disk, the terminal and the exit code; the engine does the rest.
+
+mod atomic;
+mod commands;
+mod disk;
+mod failure;
+mod flags;
+mod render;
+mod roots;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    commands::run()
+}

@@ -47,5 +47,7 @@ codes! {
     InvalidVar "invalid-var" "A var is declared twice, or its value cannot stand where it is used.",
     InvalidSchema "invalid-schema" "An `openapi` or `crds` file cannot be understood.",
     ConfigurationConflict "configuration-conflict" "Two field specs name one field and disagree on `create`.",
+    Unmatched "unmatched" "A patch, image entry or selector matches nothing.",
+    LostImage "lost-image" "An image entry matches only a name that the image no longer has.",
     Unsupported "unsupported" "The input asks for something that compose cannot do here.",
 }

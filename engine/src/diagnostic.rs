@@ -61,17 +61,39 @@ impl Fault {
     pub fn suggest<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Fault {
         const MOST_LISTED: usize = 12;
         let candidates: Vec<&str> = candidates.into_iter().collect();
-        let lower = word.to_lowercase();
-        let distances = candidates.iter().map(|name| (strsim::damerau_levenshtein(&lower, &name.to_lowercase()), name));
-        match distances.min_by_key(|(distance, _)| *distance) {
-            Some((distance, name)) if distance <= (word.len() / 3).max(2) => {
-                self.hint(format!("did you mean `{name}`?"))
-            }
-            Some(_) if candidates.len() <= MOST_LISTED => {
+        match nearest(word, candidates.iter().copied()) {
+            Some(name) => self.hint(format!("did you mean `{name}`?")),
+            None if (1..=MOST_LISTED).contains(&candidates.len()) => {
                 self.hint(format!("the choices are: {}", candidates.join(", ")))
             }
-            _ => self,
+            None => self,
         }
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = word.to_lowercase();
+    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
+    distances.filter(|(distance, _)| *distance <= (word.len() / 3).max(2)).min().map(|(_, name)| name)
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl From<compose_yaml::Error> for Fault {
+    fn from(error: compose_yaml::Error) -> Fault {
+        let code = match error.kind {
+            compose_yaml::ErrorKind::Syntax => Code::Syntax,
+            compose_yaml::ErrorKind::Limit => Code::Limit,
+            compose_yaml::ErrorKind::Unprintable => Code::InvalidResource,
+        };
+        Fault::new(code, error.span, error.message)
     }
 }
 
@@ -86,5 +108,55 @@ impl Deref for Fault {
 impl DerefMut for Fault {
     fn deref_mut(&mut self) -> &mut Details {
         &mut self.0
+    }
+}
+
+/// The independent faults of a failed build or step, each once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Faults(pub Vec<Fault>);
+
+impl Faults {
+    const MOST: usize = 20;
+
+    /// Adds the faults that are not here yet. One reached through two imports is reported through the first.
+    pub fn absorb(&mut self, more: impl Into<Faults>) {
+        for fault in more.into().0 {
+            let same = |known: &Fault| (known.span, &known.message) == (fault.span, &fault.message);
+            if self.0.len() < Faults::MOST && !self.0.iter().any(same) {
+                self.0.push(fault);
+            }
+        }
+    }
+
+    /// Records that the faults were reached through the import or include at `span`.
+    pub fn through(mut self, span: Span) -> Faults {
+        self.0.iter_mut().for_each(|fault| fault.trail.push(span));
+        self
+    }
+
+    /// All the values, or all the faults.
+    pub fn gather<T, E: Into<Faults>>(results: impl IntoIterator<Item = Result<T, E>>) -> Result<Vec<T>, Faults> {
+        let mut faults = Faults::default();
+        let values = results.into_iter().filter_map(|result| result.map_err(|error| faults.absorb(error)).ok());
+        let values = values.collect();
+        if faults.0.is_empty() { Ok(values) } else { Err(faults) }
+    }
+}
+
+impl From<Fault> for Faults {
+    fn from(fault: Fault) -> Faults {
+        Faults(vec![fault])
+    }
+}
+
+impl From<&Fault> for Faults {
+    fn from(fault: &Fault) -> Faults {
+        fault.clone().into()
+    }
+}
+
+impl From<&Faults> for Faults {
+    fn from(faults: &Faults) -> Faults {
+        faults.clone()
     }
 }

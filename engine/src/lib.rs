@@ -1,15 +1,61 @@
-//! Builds Kubernetes manifests from layers.
+//! Builds Kubernetes manifests from layers: folders with a `kustomization.yaml` or a `composition.yaml`.
+//!
+//! An [`Engine`] reads through a [`World`], never prints, and caches every step between builds.
+//!
+//! ```
+//! use compose_engine::{Engine, Memory, Options};
+//!
+//! let files = Memory::default();
+//! files.write("base/kustomization.yaml", "resources: [account.yaml]");
+//! files.write("base/account.yaml", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}");
+//! files.write("prod/kustomization.yaml", "{resources: [../base], namePrefix: eu-}");
+//!
+//! let build = Engine::new(files, Options::default()).build("prod")?;
+//! assert_eq!(build.to_yaml(), "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: eu-web\n");
+//! # Ok::<(), compose_engine::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod code;
+mod db;
 mod diagnostic;
+mod engine;
+mod evaluate;
 mod expansion;
 mod field;
+mod files;
+mod finish;
 mod generated;
 mod image;
+mod kubernetes;
 mod label_selector;
+mod limits;
+mod load;
+mod lower;
+mod manifest;
+mod options;
+mod output;
 mod patch;
 mod pattern;
+mod prepare;
+mod report;
+mod resource;
 mod schema;
+mod secrecy;
 mod template;
+mod threads;
+mod timings;
+mod transform;
+mod world;
 
 pub use code::CODES;
+pub use engine::Engine;
+pub use options::{IfMissing, LoadRestrictor, Options, Reorder};
+pub use output::{Build, Document};
+pub use report::{Diagnostic, Error, Place};
+pub use timings::Timing;
+pub use world::{FileType, Memory, World};
+
+/// The release of kustomize whose output the engine reproduces.
+pub const KUSTOMIZE_VERSION: &str = "v5.8.1";

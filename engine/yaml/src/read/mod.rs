@@ -12,6 +12,7 @@ mod properties;
 mod quoted;
 mod scalar;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use self::cursor::Reader;
@@ -91,7 +92,7 @@ pub fn split_documents(text: &str) -> Result<Vec<Range<usize>>, Error> {
 }
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte order mark. An error's span names no file.
-pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     let invalid = |at: usize, encoding: &str| {
         let span = Span { file: FileId(0), start: at as u32, end: at as u32 };
         Error::new(ErrorKind::Syntax, span, format!("the file is not valid {encoding}"))
@@ -99,11 +100,11 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
     let unit = match bytes[..] {
         [0xFF, 0xFE, ..] => u16::from_le_bytes,
         [0xFE, 0xFF, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes).map_err(|error| invalid(error.utf8_error().valid_up_to(), "UTF-8")),
+        _ => return str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| invalid(error.valid_up_to(), "UTF-8")),
     };
     let (pairs, odd) = bytes[2..].as_chunks();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| odd.is_empty()).ok_or_else(|| invalid(0, "UTF-16"))
+    text.ok().filter(|_| odd.is_empty()).map(Cow::Owned).ok_or_else(|| invalid(0, "UTF-16"))
 }
 
 /// Where values say that they came from. An error always has its offset in the text being read.

@@ -99,10 +99,10 @@ fn embedded_values_and_errors_take_the_span_of_their_string() {
 
 #[test]
 fn files_are_utf_8_or_marked_utf_16() {
-    assert_eq!(decode(b"\xFF\xFEa\0\xE9\0".to_vec()).unwrap(), "aé");
-    assert_eq!(decode(b"\xFE\xFF\0a\0\xE9".to_vec()).unwrap(), "aé");
-    assert_eq!(decode(b"a: \xE9".to_vec()).unwrap_err().span.start, 3);
-    assert_eq!(decode(b"\xFF\xFEa".to_vec()).unwrap_err().kind, ErrorKind::Syntax);
+    assert_eq!(decode(b"\xFF\xFEa\0\xE9\0").unwrap(), "aé");
+    assert_eq!(decode(b"\xFE\xFF\0a\0\xE9").unwrap(), "aé");
+    assert_eq!(decode(b"a: \xE9").unwrap_err().span.start, 3);
+    assert_eq!(decode(b"\xFF\xFEa").unwrap_err().kind, ErrorKind::Syntax);
 }
 
 #[test]

@@ -1,0 +1,46 @@
+//! The command line: one module for each command.
+
+mod build;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::Outcome;
+
+/// Builds Kubernetes manifests from layers: folders with a kustomization.yaml or a composition.yaml.
+#[derive(Parser)]
+#[command(name = "compose", bin_name = "compose", version, max_term_width = 120)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Accepted and ignored, for kustomize's sake.
+    #[arg(long, global = true, hide = true)]
+    stack_trace: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prints the resources of a layer
+    Build(build::Arguments),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Build(arguments) => build::run(&arguments),
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    // `diff` follows `kubectl diff`, whose 1 means that there is a difference.
+    let trouble = ExitCode::from(if std::env::args_os().nth(1).is_some_and(|word| word == "diff") { 2 } else { 1 });
+    match Arguments::try_parse() {
+        Ok(arguments) => arguments.command.run().unwrap_or_else(|failure| failure.report(trouble)),
+        Err(error) => {
+            _ = error.print();
+            if error.use_stderr() { trouble } else { ExitCode::SUCCESS }
+        }
+    }
+}

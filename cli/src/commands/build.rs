@@ -1,0 +1,80 @@
+//! `compose build`: one root to stdout or a file, or many to a folder.
+
+mod batch;
+mod output;
+mod timings;
+mod watch;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use compose_engine::{Diagnostic, Engine};
+
+use crate::failure::{Failure, Outcome, print, tell};
+use crate::flags::BuildFlags;
+use crate::render::{self, Severity};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The layer's folder [default: .]. With --out-dir: any number of folders or globs
+    #[arg(value_name = "DIR")]
+    roots: Vec<PathBuf>,
+    /// Writes to this file, or one file for each resource if it is a folder
+    #[arg(long, short, value_name = "PATH", conflicts_with = "out_dir")]
+    output: Option<PathBuf>,
+    /// Builds every DIR with one cache, and writes each to OUT/DIR.yaml if it has changed
+    #[arg(long, value_name = "OUT")]
+    out_dir: Option<PathBuf>,
+    /// Keeps running, and rebuilds what each edit affects
+    #[arg(long, requires = "out_dir")]
+    watch: bool,
+    /// Reports the time and the cache hits of each step
+    #[arg(long)]
+    timings: bool,
+    /// Prints no warnings and no progress
+    #[arg(long, short)]
+    quiet: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut options = arguments.flags.options();
+    options.timings = arguments.timings;
+    if let (Some(out), true) = (&arguments.out_dir, arguments.watch) {
+        return watch::run(options, arguments, out);
+    }
+    let engine = Engine::new(arguments.flags.world()?, options);
+    let outcome = match &arguments.out_dir {
+        Some(out) => batch::run(&engine, arguments, out),
+        None => one(&engine, arguments),
+    };
+    // Freeing the cache a value at a time takes longer than the system takes to reclaim it all.
+    std::mem::forget(engine);
+    outcome
+}
+
+fn one(engine: &Engine, arguments: &Arguments) -> Outcome {
+    let root = match arguments.roots.as_slice() {
+        [] => Path::new("."),
+        [root] => root,
+        _ => return Err(Failure::Other("`build` takes one folder; to build several, add `--out-dir OUT`".to_owned())),
+    };
+    let build = engine.build(root)?;
+    tell(&warnings(build.warnings(), arguments));
+    match arguments.output.as_deref().filter(|path| !path.as_os_str().is_empty()) {
+        Some(path) => output::write(&build, path)?,
+        None => print(build.pieces())?,
+    }
+    std::mem::forget(build);
+    timings::report(engine);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn warnings(warnings: &[Diagnostic], arguments: &Arguments) -> String {
+    if warnings.is_empty() || arguments.quiet {
+        String::new()
+    } else {
+        render::diagnostics(warnings, Severity::Warning)
+    }
+}

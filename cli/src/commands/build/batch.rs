@@ -1,0 +1,118 @@
+//! `--out-dir`: many roots with one cache, each to a file of its own.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use compose_engine::{Build, Engine};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Arguments, timings};
+use crate::atomic;
+use crate::failure::{Failure, Outcome, tell};
+use crate::roots;
+
+pub fn run(engine: &Engine, arguments: &Arguments, out: &Path) -> Outcome {
+    let started = Instant::now();
+    let (files, roots): (Vec<PathBuf>, Vec<PathBuf>) = destinations(engine, arguments, out)?.into_iter().unzip();
+    let progress = progress_bar(roots.len(), arguments.quiet);
+    let (failed, warned) = (AtomicUsize::new(0), Mutex::new(HashSet::new()));
+    engine.build_each(&roots, |index, build| {
+        let warn = |build: &Build| {
+            // A warning about a shared base comes up in every root that imports it.
+            let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
+            let new: Vec<_> =
+                build.warnings().iter().filter(|found| warned.insert(found.to_string())).cloned().collect();
+            super::warnings(&new, arguments)
+        };
+        let written = build.map_err(Failure::from).and_then(|build| save(&build, &files[index]).map(|()| warn(&build)));
+        let text = written.unwrap_or_else(|failure| {
+            failed.fetch_add(1, Ordering::Relaxed);
+            format!("{}`{}` was not built\n\n", failure.text(), roots[index].display())
+        });
+        if !text.is_empty() {
+            progress.suspend(|| tell(&text));
+        }
+        progress.inc(1);
+    });
+    progress.finish_and_clear();
+    timings::report(engine);
+    let failed = failed.into_inner();
+    if !arguments.quiet {
+        let time = started.elapsed().as_secs_f64() * 1e3;
+        tell(&format!("built {} of {} roots in {time:.1} ms\n", roots.len() - failed, roots.len()));
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn progress_bar(roots: usize, quiet: bool) -> ProgressBar {
+    if quiet || roots < 2 {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{bar:40} {pos} of {len} roots").expect("the template is valid");
+    ProgressBar::new(roots as u64).with_style(style)
+}
+
+/// Each output file with its root.
+fn destinations(engine: &Engine, arguments: &Arguments, out: &Path) -> Outcome<BTreeMap<PathBuf, PathBuf>> {
+    let mut files: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
+    for root in roots::expand(engine, &arguments.roots)? {
+        let file = out.join(file_name(&root));
+        let first = files.entry(file.clone()).or_insert_with(|| root.clone());
+        if *first != root && dunce::canonicalize(&*first).ok() != dunce::canonicalize(&root).ok() {
+            let (first, root, file) = (first.display(), root.display(), file.display());
+            return Err(Failure::Other(format!("`{first}` and `{root}` would both be written to `{file}`")));
+        }
+    }
+    Ok(files)
+}
+
+/// `DIR.yaml`, kept inside the output folder: a leading `/` or `..` is dropped, and `.` takes the folder's own name.
+fn file_name(root: &Path) -> PathBuf {
+    let mut name = PathBuf::new();
+    for part in root.components() {
+        match part {
+            Component::Normal(part) => name.push(part),
+            Component::ParentDir => _ = name.pop(),
+            Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
+        }
+    }
+    if name.as_os_str().is_empty() {
+        let folder = dunce::canonicalize(root).unwrap_or_default();
+        name.push(folder.file_name().unwrap_or("root".as_ref()));
+    }
+    name.with_added_extension("yaml")
+}
+
+fn save(build: &Build, file: &Path) -> Outcome<()> {
+    if holds(file, build) {
+        return Ok(());
+    }
+    file.parent().map_or(Ok(()), fs::create_dir_all).map_err(atomic::cannot_write(file))?;
+    atomic::write(file, build.pieces())
+}
+
+fn holds(file: &Path, build: &Build) -> bool {
+    let length: usize = build.pieces().map(str::len).sum();
+    let same_length = fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() == length as u64);
+    let Some(old) = same_length.then(|| fs::File::open(file).ok()).flatten() else { return false };
+    let mut old = BufReader::with_capacity(64 << 10, old);
+    build.pieces().all(|piece| {
+        let mut rest = piece.as_bytes();
+        while !rest.is_empty() {
+            let read = old.fill_buf().unwrap_or_default();
+            let length = read.len().min(rest.len());
+            if length == 0 || read[..length] != rest[..length] {
+                return false;
+            }
+            old.consume(length);
+            rest = &rest[length..];
+        }
+        true
+    })
+}

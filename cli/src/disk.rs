@@ -1,0 +1,63 @@
+//! The real file system, as the engine's world.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use compose_engine::{FileType, World};
+
+use crate::failure::{Failure, Outcome};
+
+pub struct Disk {
+    current_dir: PathBuf,
+    observer: Option<Arc<dyn Observer>>,
+}
+
+/// Is told of each path just before the engine looks at it.
+pub trait Observer: Send + Sync {
+    fn before(&self, look: Look, path: &Path);
+}
+
+#[derive(Clone, Copy)]
+pub enum Look {
+    Probe,
+    List,
+}
+
+impl Disk {
+    pub fn new() -> Outcome<Disk> {
+        let current_dir = std::env::current_dir().and_then(dunce::canonicalize);
+        Ok(Disk { current_dir: current_dir.map_err(Failure::cannot("find the current folder"))?, observer: None })
+    }
+
+    pub fn observed_by(self, observer: Arc<dyn Observer>) -> Disk {
+        Disk { observer: Some(observer), ..self }
+    }
+}
+
+impl World for Disk {
+    fn current_dir(&self) -> PathBuf {
+        self.current_dir.clone()
+    }
+
+    fn probe(&self, path: &Path) -> io::Result<FileType> {
+        self.observer.iter().for_each(|observer| observer.before(Look::Probe, path));
+        let metadata = fs::symlink_metadata(path)?;
+        Ok(match metadata.file_type() {
+            kind if kind.is_file() => FileType::File(metadata.len()),
+            kind if kind.is_dir() => FileType::Folder,
+            kind if kind.is_symlink() => FileType::Link(dunce::simplified(&fs::read_link(path)?).to_owned()),
+            _ => FileType::Special,
+        })
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        self.observer.iter().for_each(|observer| observer.before(Look::List, path));
+        fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+}

@@ -1,0 +1,80 @@
+//! The flags that decide what a build yields. Every command that builds takes them.
+
+use std::num::NonZeroUsize;
+
+use clap::{Args, ValueEnum};
+use compose_engine::{Engine, IfMissing, LoadRestrictor, Options, Reorder};
+
+use crate::disk::Disk;
+use crate::failure::Outcome;
+
+#[derive(Args)]
+#[command(next_help_heading = "Build options")]
+pub struct BuildFlags {
+    /// Which files a layer may read: those in its own folder, or any
+    #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly", overrides_with = "load_restrictor")]
+    load_restrictor: Restriction,
+    /// The order of the output, for a root without `sortOptions`
+    #[arg(long, value_name = "ORDER", default_value = "legacy", overrides_with = "reorder")]
+    reorder: Order,
+    /// Adds the label app.kubernetes.io/managed-by
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    enable_managedby_label: Option<bool>,
+    /// What a replacement does when a selected resource lacks the target field
+    #[arg(long, value_name = "ACTION", default_value = "error")]
+    missing_targets: Missing,
+    /// How many threads may work at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Restriction {
+    #[value(name = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[value(name = "LoadRestrictionsNone", alias = "none")]
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Legacy,
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Missing {
+    Error,
+    Skip,
+}
+
+impl BuildFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.load_restrictor = match self.load_restrictor {
+            Restriction::RootOnly => LoadRestrictor::RootOnly,
+            Restriction::None => LoadRestrictor::None,
+        };
+        options.reorder = match self.reorder {
+            Order::Legacy => Reorder::Legacy,
+            Order::None => Reorder::None,
+        };
+        options.managed_by_label = self.enable_managedby_label == Some(true)
+            || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on");
+        options.missing_targets = match self.missing_targets {
+            Missing::Error => IfMissing::Error,
+            Missing::Skip => IfMissing::Skip,
+        };
+        options.jobs = self.jobs;
+        options
+    }
+
+    /// The world that these flags allow.
+    pub fn world(&self) -> Outcome<Disk> {
+        Disk::new()
+    }
+
+    pub fn engine(&self) -> Outcome<Engine> {
+        Ok(Engine::new(self.world()?, self.options()))
+    }
+}

@@ -1,0 +1,107 @@
+//! The entry point: an engine holds one cache over one world.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use compose_yaml::Span;
+
+use crate::code::Code;
+use crate::db::{Database, Db, File, Status};
+use crate::diagnostic::{Fault, Faults};
+use crate::evaluate::built;
+use crate::evaluate::schedule::{self, Schedule};
+use crate::files;
+use crate::finish::Finished;
+use crate::load::glob;
+use crate::options::Options;
+use crate::output::{Build, print};
+use crate::report::{Diagnostic, Error};
+use crate::timings::Timing;
+use crate::world::World;
+
+/// Builds roots, and remembers every step's result for the next build. Several threads may build at once.
+pub struct Engine {
+    /// Each call works on a clone.
+    db: Mutex<Database>,
+}
+
+/// A root that has been built, but not printed.
+pub(crate) struct Evaluated<'db> {
+    pub schedule: Schedule<'db>,
+    pub finished: &'db Finished,
+}
+
+impl Engine {
+    /// An engine with an empty cache.
+    pub fn new(world: impl World, options: Options) -> Engine {
+        Engine { db: Mutex::new(Database::new(Box::new(world), options)) }
+    }
+
+    /// Builds the layer in the folder `root`.
+    pub fn build(&self, root: impl AsRef<Path>) -> Result<Build, Error> {
+        self.with_db(|db| build(db, root.as_ref()))
+    }
+
+    /// Builds several roots side by side, and hands each result to `done`, with the root's index, as soon as it is ready.
+    pub fn build_each(&self, roots: &[PathBuf], done: impl Fn(usize, Result<Build, Error>) + Sync) {
+        let db = self.handle();
+        let build = |db: &Database, index: usize| {
+            done(index, build(db, &roots[index]).map_err(|faults| Error::new(db, &faults)));
+        };
+        db.shared().threads.each(&db, (0..roots.len()).rev().collect(), build);
+    }
+
+    /// The layers that a glob matches, sorted. Any other path, and one that exists as it is written, stands for itself.
+    pub fn roots(&self, pattern: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+        self.with_db(|db| Ok(glob::layers(db, pattern.as_ref())?))
+    }
+
+    /// Tells the engine that these files or folders were changed, created or deleted. It notices nothing by itself.
+    pub fn refresh(&mut self, changed: &[PathBuf]) {
+        self.db.get_mut().unwrap_or_else(PoisonError::into_inner).refresh(changed);
+    }
+
+    /// What each step has cost since the last call. Empty unless [`Options::timings`] is set.
+    pub fn take_timings(&self) -> Vec<Timing> {
+        let db = self.handle();
+        db.shared().recorder.take(&db)
+    }
+
+    fn handle(&self) -> Database {
+        self.db.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn with_db<T>(&self, work: impl FnOnce(&Database) -> Result<T, Faults>) -> Result<T, Error> {
+        let db = self.handle();
+        work(&db).map_err(|faults| Error::new(&db, &faults))
+    }
+}
+
+/// The folder that the user named.
+pub(crate) fn root_folder(db: &dyn Db, root: &Path) -> Result<File, Fault> {
+    let folder = files::locate(db, &db.shared().current_dir, root);
+    files::expect(db, folder, &Status::Folder, &root.to_string_lossy(), Span::NONE).map_err(|mut fault| {
+        fault.hint = match folder.status(db) {
+            Status::File => Some("name the folder that holds the manifest".to_owned()),
+            _ => fault.hint.take().filter(|hint| hint.starts_with("did you mean")),
+        };
+        fault
+    })?;
+    Ok(folder)
+}
+
+pub(crate) fn evaluate<'db>(db: &'db Database, root: &Path) -> Result<Evaluated<'db>, Faults> {
+    let schedule = Schedule::new(db, schedule::load(db, root_folder(db, root)?)?);
+    schedule.run(db);
+    Ok(Evaluated { finished: built(db, schedule.root).as_ref()?, schedule })
+}
+
+fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
+    let Evaluated { schedule, finished } = evaluate(db, root)?;
+    let findings = schedule.findings(db).chain(&finished.findings).filter(|fault| fault.code == Code::LostImage);
+    let warnings: indexmap::IndexSet<&Fault> = findings.collect();
+    let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
+    let documents =
+        db.shared().recorder.run(finished.span, "(print)", || print(&db.shared().threads, &finished.resources))?;
+    Ok(Build::new(documents, warnings))
+}

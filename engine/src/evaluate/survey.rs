@@ -1,0 +1,109 @@
+//! Checks the imports of a root before anything recurses over them: each loads, none forms a cycle, and their depth and
+//! total are within the limits.
+
+use compose_yaml::Span;
+use rustc_hash::FxHashMap;
+
+use crate::code::Code;
+use crate::db::{Db, File};
+use crate::diagnostic::{Fault, Faults};
+use crate::files;
+use crate::limits;
+use crate::load::{Entry, loaded};
+use crate::manifest::Kind;
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    steps: u64,
+    depth: u64,
+}
+
+struct Survey<'db> {
+    db: &'db dyn Db,
+    sizes: FxHashMap<File, Size>,
+    /// The layers being walked, each with the entry that led to it.
+    chain: Vec<(File, Span)>,
+    faults: Faults,
+}
+
+pub(super) fn check(db: &dyn Db, root: File) -> Result<(), Faults> {
+    let mut survey = Survey { db, sizes: FxHashMap::default(), chain: Vec::new(), faults: Faults::default() };
+    survey.walk(root, Span::NONE);
+    if survey.faults.0.is_empty() { Ok(()) } else { Err(survey.faults) }
+}
+
+impl Survey<'_> {
+    fn report(&mut self, fault: Fault) {
+        let trail = self.chain.iter().rev().map(|(_, span)| *span).filter(|span| *span != Span::NONE);
+        let faults = trail.fold(Faults::from(fault), Faults::through);
+        self.faults.absorb(faults);
+    }
+
+    fn walk(&mut self, folder: File, reached_by: Span) -> Size {
+        if let Some(size) = self.sizes.get(&folder) {
+            return *size;
+        }
+        let mut size = Size::default();
+        match loaded(self.db, folder) {
+            Err(faults) => {
+                for fault in &faults.0 {
+                    // A fault with no place of its own, such as a missing manifest, is shown where the folder is listed.
+                    self.chain.extend((fault.span != Span::NONE).then_some((folder, reached_by)));
+                    self.report(fault.clone().or_at(reached_by));
+                    self.chain.retain(|(walked, _)| *walked != folder);
+                }
+            }
+            Ok(layer) => {
+                self.chain.push((folder, reached_by));
+                size.steps = layer.steps.len() as u64;
+                for entry in layer.steps.iter().flat_map(|step| step.layers()) {
+                    let inner =
+                        self.enter(entry, layer.home.kind).map_err(|fault| self.report(fault)).unwrap_or_default();
+                    size = Size { steps: size.steps + inner.steps, depth: size.depth.max(inner.depth + 1) };
+                    let span = entry.written.span;
+                    if let Err(fault) =
+                        limits::STEPS.check(size.steps, span).and(limits::IMPORT_DEPTH.check(size.depth, span))
+                    {
+                        self.report(fault);
+                        size = Size::default();
+                        break;
+                    }
+                }
+                self.chain.pop();
+            }
+        }
+        self.sizes.insert(folder, size);
+        size
+    }
+
+    fn enter(&mut self, entry: &Entry, importer: Kind) -> Result<Size, Fault> {
+        let (db, span) = (self.db, entry.written.span);
+        limits::IMPORT_DEPTH.check(self.chain.len() as u64, span)?;
+        let name = |folder: File| files::display(db, folder.path(db));
+        if let Some(start) = self.chain.iter().position(|(folder, _)| *folder == entry.file) {
+            let names: Vec<String> =
+                self.chain[start..].iter().map(|(folder, _)| *folder).chain([entry.file]).map(name).collect();
+            return Err(Fault::new(
+                Code::ImportCycle,
+                span,
+                format!("these layers import one another: {}", names.join(" -> ")),
+            ));
+        }
+        let size = self.walk(entry.file, span);
+        // kustomize also refuses a layer whose folder holds that of any layer on the way to it.
+        let outer = entry.file;
+        let is_inside = |(folder, _): &&(File, Span)| {
+            let path = folder.path(db);
+            path.as_os_str().len() > outer.path(db).as_os_str().len() && path.starts_with(outer.path(db))
+        };
+        match self.chain.iter().find(is_inside).filter(|_| importer != Kind::Composition) {
+            Some((inner, _)) => {
+                let message =
+                    format!("`{}` cannot be imported from `{}`, which is inside it", name(outer), name(*inner));
+                Err(Fault::new(Code::ImportCycle, span, message)
+                    .hint("move the shared files to a folder beside this one"))
+            }
+            None => Ok(size),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Finding and reading files. Links are followed here, one name at a time, so that each is a tracked input and the load
+//! restriction judges where a path really leads.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use compose_yaml::{Dialect, Span, Value};
+
+use crate::code::Code;
+use crate::db::{Db, File, Status};
+use crate::diagnostic::{Fault, Result};
+use crate::limits;
+use crate::options::LoadRestrictor;
+
+const MOST_LINKS: usize = 40;
+/// A file of this size is worth a thread of its own.
+pub(crate) const LARGE_FILE: u64 = 32 << 10;
+
+/// Where `written` leads from `folder`, which may be nowhere. As in kustomize, `a/..` cancels out before links count.
+pub(crate) fn locate(db: &dyn Db, folder: &Path, written: &Path) -> File {
+    let mut parts: Vec<Component> = Vec::new();
+    for part in written.components() {
+        match (part, parts.last()) {
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    follow(db, folder.to_owned(), &parts, &mut 0)
+}
+
+fn follow(db: &dyn Db, mut path: PathBuf, parts: &[Component], links: &mut usize) -> File {
+    let mut reached = None;
+    for part in parts {
+        reached = None;
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(path.pop()),
+            Component::Prefix(_) | Component::RootDir => path.push(part),
+            Component::Normal(name) => {
+                path.push(name);
+                let mut file = File::at(db, &path);
+                if let Status::Link(target) = file.status(db) {
+                    *links += 1;
+                    if *links > MOST_LINKS {
+                        return file;
+                    }
+                    path.pop();
+                    file = follow(db, path, &target.components().collect::<Vec<_>>(), links);
+                    if *links > MOST_LINKS {
+                        return file;
+                    }
+                    path = file.path(db).to_owned();
+                }
+                reached = Some(file);
+            }
+        }
+    }
+    reached.unwrap_or_else(|| File::at(db, &path))
+}
+
+/// The file that a manifest in `folder` names, if it may be read.
+pub(crate) fn open(db: &dyn Db, folder: File, written: &str, span: Span) -> Result<File> {
+    let file = locate(db, folder.path(db), Path::new(written));
+    expect(db, file, &Status::File, written, span)?;
+    permit(db, folder, file, written, span)?;
+    Ok(file)
+}
+
+/// Says why `file` is not the file or folder that was wanted.
+pub(crate) fn expect(db: &dyn Db, file: File, wanted: &Status, written: &str, span: Span) -> Result<()> {
+    let problem = match file.status(db) {
+        status if status == wanted => return Ok(()),
+        Status::Missing => {
+            let fault = Fault::new(Code::Unreadable, span, format!("`{written}` does not exist"));
+            return Err(suggest_neighbour(db, file, fault));
+        }
+        Status::File => "is a file, not a folder",
+        Status::Folder => "is a folder, not a file",
+        Status::Link(_) => "is a loop of symbolic links",
+        Status::Special => "is a pipe, socket or device, not a regular file",
+        Status::Unreadable(reason) => &format!("cannot be read: {reason}"),
+    };
+    Err(Fault::new(Code::Unreadable, span, format!("`{written}` {problem}")))
+}
+
+fn suggest_neighbour(db: &dyn Db, missing: File, fault: Fault) -> Fault {
+    let path = missing.path(db);
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return fault };
+    let names = names_in(db, File::at(db, parent)).iter().filter_map(|name| name.to_str());
+    match crate::diagnostic::nearest(&name.to_string_lossy(), names) {
+        Some(near) => fault.hint(format!("did you mean `{near}`?")),
+        None => fault.hint("a path is relative to the folder of the manifest that holds it"),
+    }
+}
+
+/// Applies the load restriction.
+pub(crate) fn permit(db: &dyn Db, folder: File, file: File, written: &str, span: Span) -> Result<()> {
+    if db.shared().options.load_restrictor == LoadRestrictor::None || file.path(db).starts_with(folder.path(db)) {
+        return Ok(());
+    }
+    let message = format!("`{written}` is not in or below `{}`", display(db, folder.path(db)));
+    Err(Fault::new(Code::OutsideLayer, span, message)
+        .hint("move the file, import its folder as a layer, or pass --load-restrictor LoadRestrictionsNone"))
+}
+
+/// A path as the user would type it: relative to the current folder if that is near, and with forward slashes.
+pub(crate) fn display(db: &dyn Db, path: &Path) -> String {
+    const MOST_PARENTS: usize = 3;
+    let near = db.shared().current_dir.ancestors().take(MOST_PARENTS + 1).enumerate();
+    let mut near = near.filter(|(parents, base)| *parents == 0 || base.parent().is_some());
+    let Some((parents, rest)) = near.find_map(|(parents, base)| Some((parents, path.strip_prefix(base).ok()?))) else {
+        return path.display().to_string();
+    };
+    let parts: Vec<Cow<str>> =
+        std::iter::repeat_n("..".into(), parents).chain(rest.iter().map(|name| name.to_string_lossy())).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+/// The sorted names in a folder; none if it cannot be listed. Rerun when the folder's revision rises.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn names_in(db: &dyn Db, folder: File) -> Vec<OsString> {
+    folder.revision(db);
+    let mut names = db.shared().world.list(folder.path(db)).unwrap_or_default();
+    names.sort();
+    names
+}
+
+/// A file's bytes. Rerun when its revision rises; its readers rerun only if the bytes differ.
+#[salsa::tracked]
+fn content(db: &dyn Db, file: File) -> Result<Arc<Vec<u8>>> {
+    file.revision(db);
+    let name = || format!("`{}`", display(db, file.path(db)));
+    limits::FILE_BYTES.check(file.size(db), Span::NONE).map_err(|fault| fault.context(name()))?;
+    let bytes = db.shared().world.read(file.path(db));
+    bytes
+        .map(Arc::new)
+        .map_err(|error| Fault::new(Code::Unreadable, Span::NONE, format!("{} cannot be read: {error}", name())))
+}
+
+pub(crate) fn bytes(db: &dyn Db, file: File) -> Result<&[u8]> {
+    content(db, file).as_ref().map(|bytes| bytes.as_slice()).map_err(Fault::clone)
+}
+
+/// A YAML file's text, which is what its spans count in.
+pub(crate) fn text(db: &dyn Db, file: File) -> Result<Cow<'_, str>> {
+    compose_yaml::decode(bytes(db, file)?).map_err(|error| in_file(db, file, error))
+}
+
+fn in_file(db: &dyn Db, file: File, error: compose_yaml::Error) -> Fault {
+    compose_yaml::Error { span: Span { file: file.id(db), ..error.span }, ..error }.into()
+}
+
+/// The first document of a manifest or configuration, which is all that kustomize reads of one.
+pub(crate) fn first_document(db: &dyn Db, file: File) -> Result<Value> {
+    Ok(compose_yaml::read_first(&text(db, file)?, file.id(db), Dialect::Manifest)?)
+}
+
+/// The documents of a file of resources or patches. Rerun when its bytes change.
+#[salsa::tracked(no_eq)]
+pub(crate) fn parsed_file(db: &dyn Db, file: File) -> Result<Vec<Value>> {
+    let (text, id) = (text(db, file)?, file.id(db));
+    let ranges = compose_yaml::split_documents(&text).map_err(|error| in_file(db, file, error))?;
+    let read = |range: &std::ops::Range<usize>| compose_yaml::read_range(&text, range.clone(), id, Dialect::Resource);
+    let parts = db.shared().threads.map_if(text.len() as u64 > 4 * LARGE_FILE, &ranges, read);
+    let mut documents = Vec::with_capacity(parts.len());
+    for part in parts {
+        documents.extend(part?);
+    }
+    crate::resource::unpack(documents)
+}

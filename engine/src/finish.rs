@@ -1,0 +1,106 @@
+//! Ends a build: bind references, run global steps, bind new references, hash, expand vars, drop local configuration,
+//! sort. Without global steps nothing needs binding ahead of the hash, and the order is exactly kustomize's.
+
+mod build_view;
+pub(crate) mod global;
+mod metadata;
+mod references;
+mod sort;
+mod vars;
+
+use std::sync::Arc;
+
+use compose_yaml::Span;
+
+use self::global::Deferred;
+use self::references::Binding;
+use crate::diagnostic::{Fault, Faults, Result};
+use crate::evaluate::Flow;
+use crate::kubernetes::config::Config;
+use crate::manifest::Settings;
+use crate::options::Options;
+use crate::resource::{Author, Resource, Stamp, annotations, check_distinct, validate};
+use crate::schema::Schema;
+use crate::threads::Threads;
+use crate::transform::about;
+use crate::transform::generators::add_hash;
+
+/// What finishing may consult.
+pub(crate) struct Stage<'a> {
+    pub schema: &'a Schema,
+    pub config: Config,
+    pub threads: &'a Threads,
+    pub options: &'a Options,
+    /// The root's manifest.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    /// In the order of the output.
+    pub resources: Vec<Resource>,
+    /// The resources marked as local configuration, which are not printed.
+    pub local: Vec<Resource>,
+    pub findings: Vec<Fault>,
+    /// The root's manifest.
+    pub span: Span,
+}
+
+impl Stage<'_> {
+    /// Runs a part of finishing, named as if it were a step, on each resource.
+    fn each(
+        &self,
+        name: &'static str,
+        resources: &[Resource],
+        update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
+    ) -> Result<Vec<Resource>> {
+        let stamp = Arc::new(Stamp { path: name.into(), operation: name, span: self.span });
+        let author = Author { stamp: &stamp, schema: self.schema };
+        let update =
+            |old: &Resource| old.updated(|resource| update(resource, author)).map_err(|fault| about(old, fault));
+        self.threads.map(resources, update).into_iter().collect()
+    }
+}
+
+pub(crate) fn build(
+    stage: &Stage,
+    mut flow: Flow,
+    deferred: Option<&Deferred>,
+    settings: &Settings,
+) -> Result<Finished, Faults> {
+    let order = sort::Order::new(settings.sort_options.as_deref(), stage.options.reorder)?;
+    let follows = deferred.is_some() || flow.has_bindings;
+    let findings = if follows { run_global_steps(stage, &mut flow, deferred)? } else { Vec::new() };
+    let hashed = stage.each("(hash)", &flow.resources, |resource, author| {
+        annotations::adopt_late(resource, author);
+        add_hash(resource, author)
+    })?;
+    let named = match follows {
+        true => references::add_suffixes(stage, &flow.resources, &hashed)?,
+        false => references::bind(stage, &hashed, Binding::ByText)?,
+    };
+    let expanded = vars::expand(stage, named, &flow.vars)?;
+    let wanted = metadata::Wanted::new(settings, stage.options);
+    let finished = stage.each("(finish)", &expanded, |resource, author| {
+        validate(&resource.document)?;
+        wanted.write(resource, author)
+    })?;
+    let (local, mut resources): (Vec<Resource>, _) = finished.into_iter().partition(metadata::is_local);
+    check_distinct(resources.iter())?;
+    order.sort(&mut resources);
+    Ok(Finished { resources, local, findings, span: stage.span })
+}
+
+/// The part of finishing that a sealed import does at its boundary too. Returns what the steps found.
+pub(crate) fn run_global_steps(
+    stage: &Stage,
+    flow: &mut Flow,
+    deferred: Option<&Deferred>,
+) -> Result<Vec<Fault>, Faults> {
+    flow.has_bindings = true;
+    flow.resources = references::bind(stage, &flow.resources, Binding::ForGood)?;
+    let Some(deferred) = deferred else { return Ok(Vec::new()) };
+    let (resources, findings) = global::run(stage, &flow.resources, deferred)?;
+    flow.resources = references::bind(stage, &resources, Binding::ForGood)?;
+    Ok(findings)
+}

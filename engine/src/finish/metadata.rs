@@ -1,0 +1,87 @@
+//! The last word on labels and annotations: internal ones go, and those that `buildMetadata` asks for come.
+
+use compose_yaml::{Entry, Span, Value};
+use ecow::EcoVec;
+
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::manifest::Settings;
+use crate::options::Options;
+use crate::resource::{Author, Resource, annotations};
+
+const ORIGIN: &str = "config.kubernetes.io/origin";
+const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
+
+pub(super) struct Wanted {
+    origin: bool,
+    transformations: bool,
+    managed_by: bool,
+}
+
+impl Wanted {
+    pub fn new(settings: &Settings, options: &Options) -> Wanted {
+        let has = |name: &str| settings.build_metadata.iter().any(|listed| listed.as_str() == name);
+        Wanted {
+            origin: has("originAnnotations"),
+            transformations: has("transformerAnnotations"),
+            managed_by: has("managedByLabel") || options.managed_by_label,
+        }
+    }
+
+    pub fn write(&self, resource: &mut Resource, author: Author) -> Result<()> {
+        if self.managed_by {
+            resource.edit(author, add_managed_by)?;
+        }
+        let is_dropped = |key: &str| {
+            annotations::is_internal(key)
+                || (key == ORIGIN && !self.origin)
+                || (key == TRANSFORMATIONS && !self.transformations)
+        };
+        let is_final = |map: &Value| {
+            let entries = map.as_map().unwrap_or_default();
+            !entries.is_empty()
+                && annotations::holds_strings(map)
+                && !entries.iter().any(|entry| is_dropped(entry.name()))
+        };
+        if resource.past.audit.is_none() && resource.document.at(&["metadata", "annotations"]).is_none_or(is_final) {
+            return Ok(());
+        }
+        let mut entries = annotations::strings(&resource.document, "annotations");
+        if let Some(audit) = &resource.past.audit {
+            // The annotation is a YAML list, and so is any that the resource came with.
+            let earlier =
+                entries.iter().find(|entry| entry.name() == TRANSFORMATIONS).map_or("", |entry| entry.value.text());
+            let item = |credit: &ecow::EcoString| format!("- {}\n", credit.trim_end().replace('\n', "\n  "));
+            let transformations = earlier.to_owned() + &audit.transformations.iter().map(item).collect::<String>();
+            let added = [(ORIGIN, audit.origin.as_str()), (TRANSFORMATIONS, &transformations)];
+            let added: EcoVec<Entry> = added
+                .iter()
+                .filter(|(_, text)| !text.is_empty())
+                .map(|(key, text)| Entry::new(*key, Value::string(*text, Span::NONE)))
+                .collect();
+            entries.retain(|entry| added.iter().all(|new| new.name() != entry.name()));
+            entries.extend(added);
+        }
+        entries.retain(|entry| !is_dropped(entry.name()));
+        resource.edit(author, |document| annotations::set_strings(document, "annotations", entries));
+        Ok(())
+    }
+}
+
+fn add_managed_by(document: &mut Value) -> Result<()> {
+    let mut labels = document.at(&["metadata", "labels"]).cloned().unwrap_or_else(|| Value::null(Span::NONE));
+    if labels.as_map().is_none() && !labels.is_null() {
+        return Err(Fault::new(Code::FieldType, labels.span(), "`metadata.labels` is not a map"));
+    }
+    labels.set(
+        "app.kubernetes.io/managed-by",
+        Value::string(format!("kustomize-{}", crate::KUSTOMIZE_VERSION), Span::NONE),
+    );
+    document.get_mut("metadata").into_iter().for_each(|metadata| metadata.set("labels", labels.clone()));
+    Ok(())
+}
+
+pub(super) fn is_local(resource: &Resource) -> bool {
+    annotations::get(&resource.document, "config.kubernetes.io/local-config")
+        .is_some_and(|value| value.text() != "false")
+}

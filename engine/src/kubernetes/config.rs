@@ -1,0 +1,234 @@
+//! The field specs in force at a step: the built-in tables, extended by `configurations` and `crds`.
+//!
+//! Tables merge as kustomize's do, which is not a union. An entry is dropped if the table has one with its path that it
+//! would select, and tables are sorted with the most general entries last. So a narrow entry can push out a built-in
+//! general one when an importer merges the table again.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use compose_yaml::Span;
+
+use super::field_spec::Field;
+use super::{Gvk, ORDER_FIRST, ORDER_LAST, rank};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::manifest::shapes::{Configuration, FieldSpec};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Table {
+    NamePrefix,
+    NameSuffix,
+    Namespace,
+    CommonLabels,
+    Labels,
+    TemplateLabels,
+    CommonAnnotations,
+    VarReference,
+    Images,
+    Replicas,
+}
+
+const SECTIONS: [&str; 10] = [
+    "namePrefix",
+    "nameSuffix",
+    "namespace",
+    "commonLabels",
+    "labels",
+    "templateLabels",
+    "commonAnnotations",
+    "varReference",
+    "images",
+    "replicas",
+];
+
+/// The fields that refer to one kind by name.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Referent {
+    pub gvk: Gvk,
+    pub fields: Arc<[Field]>,
+}
+
+/// A table that is `None` is the built-in one, which is only parsed if a step uses it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Config {
+    tables: [Option<Arc<[Field]>>; SECTIONS.len()],
+    referents: Option<Arc<[Referent]>>,
+}
+
+/// Entries to add to a [`Config`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Extension {
+    tables: [Vec<Field>; SECTIONS.len()],
+    referents: Vec<Referent>,
+}
+
+impl Config {
+    pub const BUILTIN: Config = Config { tables: [const { None }; SECTIONS.len()], referents: None };
+
+    pub fn fields(&self, table: Table) -> &[Field] {
+        self.table(table as usize)
+    }
+
+    fn table(&self, index: usize) -> &[Field] {
+        static BUILTIN: [OnceLock<Vec<Field>>; SECTIONS.len()] = [const { OnceLock::new() }; SECTIONS.len()];
+        self.tables[index].as_deref().unwrap_or_else(|| {
+            BUILTIN[index].get_or_init(|| {
+                let section = sections(include_str!("fields.txt")).find(|(name, _)| *name == SECTIONS[index]);
+                section.map(|(_, body)| parse_fields(body)).unwrap_or_default()
+            })
+        })
+    }
+
+    pub fn referents(&self) -> &[Referent] {
+        static BUILTIN: LazyLock<Vec<Referent>> = LazyLock::new(|| {
+            let referent = |(kind, body)| Referent { gvk: parse_gvk(kind), fields: parse_fields(body).into() };
+            sections(include_str!("references.txt")).map(referent).collect()
+        });
+        self.referents.as_deref().unwrap_or_else(|| &BUILTIN)
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.referents.is_none() && self.tables.iter().all(Option::is_none)
+    }
+
+    pub fn merged(&self, other: &Config) -> Result<Config> {
+        let mut merged = self.clone();
+        for index in 0..SECTIONS.len() {
+            if self.tables[index].is_some() || other.tables[index].is_some() {
+                merged.tables[index] = Some(merge_sorted(self.table(index), other.table(index))?.into());
+            }
+        }
+        if self.referents.is_some() || other.referents.is_some() {
+            merged.referents = Some(merge_referents(self.referents(), other.referents())?.into());
+        }
+        Ok(merged)
+    }
+
+    pub fn extended(&self, extension: &Extension) -> Result<Config> {
+        let mut merged = self.clone();
+        for (index, more) in extension.tables.iter().enumerate().filter(|(_, more)| !more.is_empty()) {
+            merged.tables[index] = Some(merge_sorted(self.table(index), more)?.into());
+        }
+        if !extension.referents.is_empty() {
+            merged.referents = Some(merge_referents(self.referents(), &extension.referents)?.into());
+        }
+        Ok(merged)
+    }
+
+    /// What an importer that has no tables yet makes of these.
+    pub fn handed_up(&self) -> Result<Config> {
+        let mut merged = self.clone();
+        for table in merged.tables.iter_mut().flatten() {
+            *table = merge_sorted(&[], table)?.into();
+        }
+        Ok(merged)
+    }
+}
+
+impl Extension {
+    pub fn add_file(&mut self, file: &Configuration) -> Result<()> {
+        let tables = [
+            &file.name_prefix,
+            &file.name_suffix,
+            &file.namespace,
+            &file.common_labels,
+            &file.labels,
+            &file.template_labels,
+            &file.common_annotations,
+            &file.var_reference,
+            &file.images,
+            &file.replicas,
+        ];
+        let read = |specs: &[FieldSpec]| specs.iter().map(Field::from).collect::<Vec<_>>();
+        for (table, specs) in self.tables.iter_mut().zip(tables) {
+            let mut fields = read(specs);
+            fields.sort_by_cached_key(|field| sort_key(&field.gvk));
+            *table = merge_sorted(table, &fields)?;
+        }
+        for reference in &file.name_reference {
+            let gvk = Gvk::new(&reference.group, &reference.version, &reference.kind);
+            self.add_referent(Referent { gvk, fields: read(&reference.field_specs).into() })?;
+        }
+        Ok(())
+    }
+
+    pub fn add_field(&mut self, table: Table, field: Field) -> Result<()> {
+        self.tables[table as usize] = merge_sorted(&self.tables[table as usize], &[field])?;
+        Ok(())
+    }
+
+    pub fn add_referent(&mut self, referent: Referent) -> Result<()> {
+        self.referents = merge_referents(&self.referents, &[referent])?;
+        Ok(())
+    }
+}
+
+/// Appends each of `more` that selects no earlier entry with its path.
+pub(crate) fn merge(fields: &[Field], more: &[Field]) -> Result<Vec<Field>> {
+    let mut merged = fields.to_vec();
+    for field in more {
+        match merged.iter().find(|known| known.path == field.path && field.gvk.selects(&known.gvk)) {
+            None => merged.push(field.clone()),
+            Some(known) if known.create == field.create => {}
+            Some(known) => {
+                let message = format!("two field specs for `{}` disagree on `create`", field.path);
+                return Err(Fault::new(Code::ConfigurationConflict, field.span.or(known.span), message)
+                    .related(known.span, "the other one")
+                    .hint("give both the same `create`; one of them may be built in"));
+            }
+        }
+    }
+    Ok(merged)
+}
+
+fn merge_sorted(fields: &[Field], more: &[Field]) -> Result<Vec<Field>> {
+    let mut merged = merge(fields, more)?;
+    if merged.len() > fields.len() {
+        merged.sort_by_cached_key(|field| sort_key(&field.gvk));
+    }
+    Ok(merged)
+}
+
+fn merge_referents(referents: &[Referent], more: &[Referent]) -> Result<Vec<Referent>> {
+    let mut merged = referents.to_vec();
+    for referent in more {
+        match merged.iter_mut().find(|known| known.gvk == referent.gvk) {
+            Some(known) if Arc::ptr_eq(&known.fields, &referent.fields) => {}
+            Some(known) => known.fields = merge(&known.fields, &referent.fields)?.into(),
+            None => merged.push(referent.clone()),
+        }
+    }
+    if merged.len() > referents.len() {
+        merged.sort_by_cached_key(|referent| sort_key(&referent.gvk));
+    }
+    Ok(merged)
+}
+
+fn sort_key(gvk: &Gvk) -> (isize, String) {
+    (rank(&gvk.kind, ORDER_FIRST, ORDER_LAST), gvk.sort_text())
+}
+
+fn sections(table: &str) -> impl Iterator<Item = (&str, &str)> {
+    table.split("\n[").skip(1).filter_map(|section| section.split_once(']'))
+}
+
+fn parse_gvk(line: &str) -> Gvk {
+    let mut parts = line.split(' ').map(|part| if part == "*" { "" } else { part });
+    let mut next = || parts.next().unwrap_or_default();
+    Gvk::new(next(), next(), next())
+}
+
+fn parse_fields(section: &str) -> Vec<Field> {
+    let mut gvk = Gvk::default();
+    let mut fields = Vec::new();
+    for line in section.lines() {
+        match line.strip_prefix("  ") {
+            Some(field) => {
+                let (path, create) = field.strip_suffix(" create").map_or((field, false), |path| (path, true));
+                fields.push(Field::new(gvk.clone(), path, create, Span::NONE));
+            }
+            None => gvk = parse_gvk(line),
+        }
+    }
+    fields
+}

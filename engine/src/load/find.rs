@@ -1,0 +1,113 @@
+//! Chooses a folder's manifest.
+
+use std::path::Path;
+
+use compose_yaml::{Span, Value};
+
+use crate::code::Code;
+use crate::db::{Db, File, Status};
+use crate::diagnostic::{Fault, Result, nearest};
+use crate::files;
+use crate::manifest::{Kind, Manifest, composition, kustomization};
+
+struct Found {
+    name: &'static str,
+    file: File,
+    document: Value,
+}
+
+pub(super) fn manifest(db: &dyn Db, folder: File) -> Result<(File, Manifest)> {
+    let (file, document, kind) = manifest_file(db, folder)?;
+    let read = if kind == Kind::Composition { composition::read } else { kustomization::read };
+    let start = Span { file: file.id(db), start: 0, end: 0 };
+    Ok((file, read(&document).map_err(|fault| fault.or_at(start))?))
+}
+
+/// The manifest that a build uses, its first document, and whether it is a composition or a kustomization.
+pub(crate) fn manifest_file(db: &dyn Db, folder: File) -> Result<(File, Value, Kind)> {
+    let kustomization = one(db, folder, present(db, folder, kustomization::FILE_NAMES).collect::<Result<_>>()?)?;
+    let mut compositions = Vec::new();
+    for found in present(db, folder, composition::FILE_NAMES) {
+        match found {
+            Ok(found) if api_version(&found.document) == composition::API_VERSION => compositions.push(found),
+            Ok(found) if api_version(&found.document).starts_with("compose/") => {
+                let span = found.document.get("apiVersion").map_or(Span::NONE, Value::span);
+                let message = format!("this compose does not know the format `{}`", api_version(&found.document));
+                return Err(Fault::new(Code::Unsupported, span, message)
+                    .hint(format!("it reads `{}`; a newer compose may read this one", composition::API_VERSION)));
+            }
+            // A file that does not parse is somebody else's only if it never claims to be a composition.
+            Err(fault) if kustomization.is_none() || claims_to_compose(db, &fault) => return Err(fault),
+            Ok(_) | Err(_) => {}
+        }
+    }
+    match (kustomization, one(db, folder, compositions)?) {
+        (Some(old), Some(new)) => {
+            check_supersedes(db, folder, &old, &new)?;
+            Ok((new.file, new.document, Kind::Composition))
+        }
+        (None, Some(found)) => Ok((found.file, found.document, Kind::Composition)),
+        (Some(found), None) => Ok((found.file, found.document, Kind::Kustomization)),
+        (None, None) => Err(no_manifest(db, folder)),
+    }
+}
+
+fn present(db: &dyn Db, folder: File, names: [&'static str; 3]) -> impl Iterator<Item = Result<Found>> {
+    names.into_iter().filter_map(move |name| {
+        let file = files::locate(db, folder.path(db), Path::new(name));
+        (*file.status(db) == Status::File).then(|| {
+            files::permit(db, folder, file, name, Span::NONE)?;
+            Ok(Found { name, file, document: files::first_document(db, file)? })
+        })
+    })
+}
+
+fn api_version(document: &Value) -> &str {
+    document.get("apiVersion").map_or("", Value::text)
+}
+
+fn claims_to_compose(db: &dyn Db, fault: &Fault) -> bool {
+    let bytes = db.shared().file_with_id(fault.span.file).and_then(|file| files::bytes(db, file).ok());
+    bytes.is_some_and(|bytes| memchr::memmem::find(bytes, composition::API_VERSION.as_bytes()).is_some())
+}
+
+fn one(db: &dyn Db, folder: File, mut found: Vec<Found>) -> Result<Option<Found>> {
+    match found.as_slice() {
+        [first, second, ..] => Err(both(db, folder, first, second).hint("delete one of them")),
+        _ => Ok(found.pop()),
+    }
+}
+
+fn both(db: &dyn Db, folder: File, first: &Found, second: &Found) -> Fault {
+    let message = format!("`{}` has both {} and {}", files::display(db, folder.path(db)), first.name, second.name);
+    Fault::new(Code::TwoManifests, Span { file: second.file.id(db), start: 0, end: 0 }, message)
+}
+
+fn check_supersedes(db: &dyn Db, folder: File, old: &Found, new: &Found) -> Result<()> {
+    let digest = composition::digest(&old.document);
+    match new.document.get("supersedes") {
+        Some(recorded) if recorded.text() == digest => Ok(()),
+        Some(recorded) => {
+            let message = format!("{} has changed since {} superseded it", old.name, new.name);
+            Err(Fault::new(Code::TwoManifests, recorded.span(), message)
+                .hint(format!("carry the change over and set `supersedes: {digest}`, or delete one of the two files")))
+        }
+        None => Err(both(db, folder, old, new)
+            .hint(format!("delete one of them, or add `supersedes: {digest}` to use the composition"))),
+    }
+}
+
+fn no_manifest(db: &dyn Db, folder: File) -> Fault {
+    let message = format!("`{}` has no kustomization.yaml or composition.yaml", files::display(db, folder.path(db)));
+    let fault = Fault::new(Code::NoManifest, Span::NONE, message);
+    let names = || files::names_in(db, folder).iter().filter_map(|name| name.to_str());
+    let mut wanted = composition::FILE_NAMES.into_iter().chain(kustomization::FILE_NAMES);
+    match wanted.find_map(|wanted| Some((wanted, nearest(wanted, names())?))) {
+        Some((wanted, found)) if wanted == found && composition::FILE_NAMES.contains(&found) => {
+            fault.hint(format!("`{found}` is a composition only if it has `apiVersion: {}`", composition::API_VERSION))
+        }
+        Some((wanted, found)) if wanted == found => fault.hint(format!("`{found}` is not a regular file")),
+        Some((wanted, found)) => fault.hint(format!("is `{found}` meant to be `{wanted}`?")),
+        None => fault,
+    }
+}

@@ -1,0 +1,182 @@
+//! What an importer does to the steps of a layer: overrides them, or puts steps of its own among them.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use compose_yaml::Span;
+use ecow::{EcoString, EcoVec, eco_format};
+
+use super::Placed;
+use super::routes::{advance, reaches, unknown_path};
+use crate::code::Code;
+use crate::db::Db;
+use crate::diagnostic::{Fault, Faults, Result};
+use crate::load::{Loaded, Step, Work, loaded, reload_step};
+use crate::manifest::shapes::Text;
+use crate::manifest::{Kind, Operation, Override, Scope};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Adjustments {
+    /// Those of the nearest importer first, so that an outer one has the last word.
+    overrides: EcoVec<Pending>,
+    inserts: EcoVec<Placed>,
+}
+
+/// An override on its way down, with what is left of its key.
+#[derive(Clone, Debug, PartialEq)]
+struct Pending {
+    key: Text,
+    change: Override,
+}
+
+impl Eq for Adjustments {}
+
+impl Hash for Adjustments {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.overrides.iter().for_each(|pending| pending.key.hash(state));
+        self.inserts.iter().for_each(|placed| placed.step.span.hash(state));
+    }
+}
+
+/// The steps that run in a layer, in listed order.
+pub(super) fn place(db: &dyn Db, layer: &Loaded, adjustments: &Adjustments) -> Result<Vec<Placed>, Faults> {
+    let own = layer.steps.iter().map(|step| place_own(db, step, &adjustments.overrides));
+    let mut own = Faults::gather(own)?;
+    chain_parts(&mut own);
+    // Inserted steps are listed first, so that `after` brings each to just below the step that it names.
+    own.splice(0..0, adjustments.inserts.iter().cloned());
+    Ok(send_inside(own)?)
+}
+
+fn place_own(db: &dyn Db, step: &Arc<Step>, overrides: &[Pending]) -> Result<Placed, Faults> {
+    let mut step = step.clone();
+    let (mut scope, mut skip, mut handed_down) = (None, false, EcoVec::new());
+    for Pending { key, change } in overrides {
+        let progress = advance(key, &step)?;
+        if progress.is_match {
+            if let Some(patch) = &change.patch {
+                step = Arc::new(reload_step(db, &step, &patch.0)?);
+            }
+            skip = change.skip.unwrap_or(skip);
+            let by_wildcard = crate::load::glob::is_glob(key);
+            scope = change.scope.clone().filter(|_| !(by_wildcard && step.is_source())).or(scope);
+        }
+        for rest in progress.inside {
+            if let Some(entry) = step.inner()
+                && reaches(db, entry.file, rest.as_str().into())
+            {
+                handed_down.push(Pending { key: Text::new(rest, key.span), change: change.clone() });
+            }
+        }
+    }
+    let controls = &step.declared.controls;
+    let scope = scope.unwrap_or_else(|| controls.scope.clone());
+    let mut inner = Adjustments::default();
+    if let Some(entry) = step.inner() {
+        check_kind(db, &step, entry)?;
+        for (key, change) in &controls.overrides {
+            if !reaches(db, entry.file, key.shared()) {
+                return Err(unknown_path(db, entry.file, key, "this override's key").into());
+            }
+            inner.overrides.push(Pending { key: key.clone(), change: change.clone() });
+        }
+    }
+    let own_scope = match (&step.work, &step.declared.operation, scope.value) {
+        (_, _, Scope::Layer) | (_, Operation::Vars(_), _) => Scope::Layer,
+        (Work::Transform(_), ..) => Scope::Global,
+        (Work::Include(_), ..) => {
+            let change = Override { scope: Some(scope.clone()), ..Override::default() };
+            inner.overrides.insert(0, Pending { key: Text::new("*", scope.span), change });
+            Scope::Layer
+        }
+        (Work::Read(_) | Work::Import(_), ..) => {
+            let message = format!("`{}` is a source, which takes no input and cannot be global", step.name);
+            return Err(Fault::new(Code::InvalidOrder, scope.span, message).related(step.span, "the step").into());
+        }
+    };
+    inner.overrides.extend(handed_down);
+    let (name, after, before) = (step.name.clone(), controls.after.clone(), controls.before.clone());
+    Ok(Placed { step, name, lifted: EcoString::new(), scope: own_scope, skip, after, before, inner })
+}
+
+fn check_kind(db: &dyn Db, step: &Step, entry: &crate::load::Entry) -> Result<()> {
+    let Ok(inner) = loaded(db, entry.file) else { return Ok(()) };
+    let in_composition = step.home.kind == Kind::Composition;
+    let (found, hint) = match (&step.work, inner.home.kind) {
+        (Work::Import(_), Kind::Component) if in_composition => ("a Component", "use `include`"),
+        (Work::Import(_), Kind::Component) => ("a Component", "list it under `components`"),
+        (Work::Include(_), Kind::Kustomization) if !in_composition => {
+            ("not a Component", "list it under `resources`, or give it `kind: Component`")
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::new(Code::WrongLayerKind, entry.written.span, format!("`{}` is {found}", entry.written)).hint(hint))
+}
+
+/// The includes of one `components` list run one after another, also when the list starts a branch.
+fn chain_parts(steps: &mut [Placed]) {
+    for index in 1..steps.len() {
+        let (earlier, later) = (&steps[index - 1], &steps[index]);
+        if later.after.is_some()
+            && matches!(later.step.work, Work::Include(_))
+            && earlier.step.group == later.step.group
+        {
+            steps[index].after = Some(vec![Text::new(earlier.name.clone(), later.step.span)]);
+        }
+    }
+}
+
+/// Moves each step that names a step inside an import or include into that one's adjustments.
+fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
+    // Each step that has left, with the step that it went into.
+    let mut gone: Vec<(Placed, Text)> = Vec::new();
+    while let Some((index, into)) = steps.iter().enumerate().find_map(|(n, step)| Some((n, destination(step, &gone)?)))
+    {
+        gone.push((steps.remove(index), into));
+    }
+    let went_into = |name: &Text| gone.iter().find(|(step, _)| step.name == name.shared()).map(|(_, into)| into);
+    for name in steps.iter_mut().flat_map(|step| step.after.iter_mut().flatten()) {
+        if let Some(into) = went_into(name) {
+            *name = Text::new(into.shared(), name.span);
+        }
+    }
+    for (step, into) in &gone {
+        let Some(host) = steps.iter().position(|host| host.name == into.shared() && host.step.inner().is_some()) else {
+            let hosts = steps.iter().filter(|host| host.step.inner().is_some()).map(|host| host.name.as_str());
+            let message = format!("no import or include is named `{into}`");
+            return Err(Fault::new(Code::UnknownStep, into.span, message).suggest(into, hosts));
+        };
+        let inside = |name: &Text| match name.split_once('/') {
+            Some((first, rest)) if first == into.as_str() => Ok(Text::new(rest, name.span)),
+            None if went_into(name).is_some_and(|other| other.value == into.value) => {
+                Ok(Text::new(eco_format!("^{name}"), name.span))
+            }
+            _ => Err(outside(step, name, into)),
+        };
+        let moved = Placed {
+            name: eco_format!("^{}", step.name),
+            lifted: eco_format!("{}{into}/", step.lifted),
+            after: step.after.as_ref().map(|names| names.iter().map(inside).collect()).transpose()?,
+            before: step.before.iter().map(inside).collect::<Result<_>>()?,
+            ..step.clone()
+        };
+        steps[host].inner.inserts.push(moved);
+    }
+    Ok(steps)
+}
+
+/// The import or include that a step must run in: the one in a path that it names, or that a step it precedes went into.
+fn destination(step: &Placed, gone: &[(Placed, Text)]) -> Option<Text> {
+    let mut names = step.after.iter().flatten().chain(&step.before);
+    let by_path = names.find_map(|name| Some(Text::new(name.split_once('/')?.0, name.span)));
+    let precedes = |(other, _): &&(Placed, Text)| step.before.iter().any(|name| name.shared() == other.name);
+    by_path.or_else(|| gone.iter().find(precedes).map(|(_, into)| into.clone()))
+}
+
+fn outside(step: &Placed, name: &Text, into: &Text) -> Fault {
+    let message = format!("`{}` runs inside `{into}`, where it cannot be ordered against `{name}`", step.step.name);
+    let elsewhere = if into.span == name.span { Span::NONE } else { into.span };
+    Fault::new(Code::InvalidOrder, name.span, message)
+        .related(elsewhere, "this puts it inside")
+        .hint(format!("name only steps of `{into}`, or only steps of this layer"))
+}

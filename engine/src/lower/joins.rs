@@ -1,0 +1,116 @@
+//! Works out how the outputs that a step sees become its one input.
+//!
+//! Outputs with no step in common are simply put side by side. Two that have some are merged against the latest of
+//! those, which may themselves need joining first.
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+use petgraph::graph::NodeIndex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::order::Order;
+use super::{Context, Node, Task};
+use crate::db::Db;
+use crate::manifest::Scope;
+
+/// Nodes whose outputs have no resource in common.
+#[derive(Clone, Debug, Default, PartialEq, salsa::SalsaValue)]
+pub(crate) struct Inputs<'db> {
+    pub nodes: Vec<Node<'db>>,
+    /// Present if branches may have put the resources out of the order of their sources.
+    pub ranks: Option<Arc<Ranks>>,
+}
+
+/// The position of each step of a layer.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ranks {
+    prefix: EcoString,
+    by_name: FxHashMap<EcoString, usize>,
+}
+
+impl Ranks {
+    /// The position of the step that added a resource; `None` if it came with an included layer's input.
+    pub fn of(&self, route: &str) -> Option<usize> {
+        self.by_name.get(route.strip_prefix(self.prefix.as_str())?.split('/').next()?).copied()
+    }
+}
+
+/// Some steps of the layer, and perhaps its input.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Tips {
+    input: bool,
+    steps: Vec<NodeIndex>,
+}
+
+pub(super) struct Joins<'a, 'db> {
+    db: &'db dyn Db,
+    order: &'a Order,
+    input: Option<Node<'db>>,
+    ranks: Option<Arc<Ranks>>,
+    steps: Vec<Node<'db>>,
+    nodes: Vec<Node<'db>>,
+    known: FxHashMap<Tips, Inputs<'db>>,
+}
+
+impl<'a, 'db> Joins<'a, 'db> {
+    pub fn new(db: &'db dyn Db, order: &'a Order, input: Option<Node<'db>>, prefix: &EcoString) -> Self {
+        let ranks = order.has_branches.then(|| {
+            let by_name = order.graph.node_weights().enumerate().map(|(rank, step)| (step.name.clone(), rank));
+            Arc::new(Ranks { prefix: prefix.clone(), by_name: by_name.collect() })
+        });
+        Joins { db, order, input, ranks, steps: Vec::new(), nodes: Vec::new(), known: FxHashMap::default() }
+    }
+
+    pub fn add_step(&mut self, node: Node<'db>, scope: Scope) {
+        self.steps.push(node);
+        self.nodes.extend((scope == Scope::Layer).then_some(node));
+    }
+
+    pub fn add_helper(&mut self, node: Node<'db>) {
+        self.nodes.push(node);
+    }
+
+    pub fn into_nodes(self) -> (Vec<Node<'db>>, Vec<Node<'db>>) {
+        (self.steps, self.nodes)
+    }
+
+    pub fn before(&mut self, step: NodeIndex, context: &Context) -> Inputs<'db> {
+        self.join(Tips { input: self.order.takes_input.contains(&step), steps: self.order.inputs(step) }, context)
+    }
+
+    pub fn at_exit(&mut self, context: &Context) -> Inputs<'db> {
+        self.join(Tips { input: self.order.input_is_tip, steps: self.order.tips.clone() }, context)
+    }
+
+    fn join(&mut self, tips: Tips, context: &Context) -> Inputs<'db> {
+        let mut joined = Inputs { nodes: self.input.filter(|_| tips.input).into_iter().collect(), ranks: None };
+        if !self.order.has_branches || tips.steps.len() < 2 {
+            joined.nodes.extend(tips.steps.iter().map(|step| self.steps[step.index()]));
+            return joined;
+        }
+        if let Some(known) = self.known.get(&tips) {
+            return known.clone();
+        }
+        joined.ranks.clone_from(&self.ranks);
+        let mut reached: FxHashSet<NodeIndex> = FxHashSet::default();
+        for &tip in &tips.steps {
+            let ancestors = self.order.ancestors(&[tip]);
+            let common: Vec<NodeIndex> = ancestors.iter().copied().filter(|step| !reached.insert(*step)).collect();
+            let node = self.steps[tip.index()];
+            if common.is_empty() {
+                joined.nodes.push(node);
+                continue;
+            }
+            let base = self.join(Tips { input: false, steps: self.order.latest(common) }, context);
+            let left = Inputs { nodes: std::mem::take(&mut joined.nodes), ranks: None };
+            let right = Inputs { nodes: vec![node], ranks: None };
+            let key = eco_format!("/{}", self.order.graph[tip].name);
+            let merge = Node::new(self.db, key, Task::Merge { base, left, right, context: context.clone() });
+            self.nodes.push(merge);
+            joined.nodes.push(merge);
+        }
+        self.known.insert(tips, joined.clone());
+        joined
+    }
+}

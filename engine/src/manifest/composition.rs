@@ -1,0 +1,132 @@
+//! Reads a composition, whose steps are written out.
+
+use std::fmt::Write;
+
+use compose_yaml::Value;
+use sha2::{Digest, Sha256};
+
+use super::decode::{Mode, Spanned, decode, fields, mismatch};
+use super::shapes::{Selector, Text};
+use super::{Controls, Declared, Kind, Manifest, Operation, Override, Settings};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+
+pub(crate) const FILE_NAMES: [&str; 3] = ["composition.yaml", "composition.yml", "Composition"];
+pub(crate) const API_VERSION: &str = "compose/v1";
+
+const CONTROL_KEYS: &[&str] = &["name", "scope", "after", "before", "only", "except", "sealed", "overrides"];
+
+/// What `supersedes` must hold for a composition to stand in for this kustomization. Comments, layout and key order
+/// do not count.
+pub(crate) fn digest(kustomization: &Value) -> String {
+    let mut text = String::from("sha256:");
+    for byte in Sha256::digest(canonical(kustomization)) {
+        write!(text, "{byte:02x}").expect("writing to a string cannot fail");
+    }
+    text
+}
+
+/// Compact JSON with sorted keys, in which every scalar but null is a string of its text.
+fn canonical(value: &Value) -> String {
+    use compose_yaml::Shape;
+    match value.shape() {
+        Shape::Scalar(_) if value.is_null() => "null".to_owned(),
+        Shape::Scalar(text) => serde_json::Value::from(text).to_string(),
+        Shape::List(items) => format!("[{}]", items.iter().map(canonical).collect::<Vec<_>>().join(",")),
+        Shape::Map(entries) => {
+            let sorted: std::collections::BTreeMap<_, _> = entries.iter().map(|e| (e.name(), &e.value)).collect();
+            let field = |(key, value)| format!("{}:{}", serde_json::Value::from(key), canonical(value));
+            format!("{{{}}}", sorted.into_iter().map(field).collect::<Vec<_>>().join(","))
+        }
+    }
+}
+
+pub(crate) fn read(document: &Value) -> Result<Manifest> {
+    let keys = [&["apiVersion", "kind", "supersedes", "steps"], Settings::KEYS].concat();
+    let fields = fields(document, &keys, Mode::Composition).map_err(|fault| {
+        let mut entries = document.as_map().into_iter().flatten();
+        match entries.find(|entry| entry.key.span() == fault.span && Operation::KEYS.contains(&entry.name())) {
+            Some(entry) => fault.hint(format!("`{}` is an operation: put it in an entry of `steps`", entry.name())),
+            None => fault,
+        }
+    })?;
+    let kind = document.get("kind");
+    if kind.map(Value::text) != Some("Composition") {
+        let span = kind.unwrap_or(document).span();
+        return Err(Fault::new(Code::InvalidManifest, span, "a composition needs `kind: Composition`"));
+    }
+    let steps = match document.get("steps").filter(|steps| !steps.is_null()) {
+        Some(steps) => steps.as_list().ok_or_else(|| mismatch(steps, "a list"))?,
+        None => &[],
+    };
+    let steps = steps.iter().map(read_step).collect::<Result<_>>()?;
+    Ok(Manifest { kind: Kind::Composition, settings: Settings::among(&fields, Mode::Composition)?, steps })
+}
+
+pub(crate) fn read_step(written: &Value) -> Result<Declared> {
+    const MODE: Mode = Mode::Composition;
+    let mut controls = Controls::default();
+    let mut found: Option<(Operation, compose_yaml::Span)> = None;
+    for (key, entry) in fields(written, &[CONTROL_KEYS, Operation::KEYS].concat(), MODE)? {
+        let value = &entry.value;
+        match key {
+            "name" => controls.name = Some(name(decode(value, MODE)?)?),
+            "scope" => controls.scope = decode(value, MODE)?,
+            "after" => controls.after = Some(decode(value, MODE)?),
+            "before" => controls.before = decode(value, MODE)?,
+            "only" => controls.only = Some(selectors(value)?),
+            "except" => controls.except = selectors(value)?,
+            "sealed" => controls.sealed = decode(value, MODE)?,
+            "overrides" => controls.overrides = overrides(value)?,
+            _ => {
+                if let Some((first, span)) = &found {
+                    let message = format!("a step has one operation, but this has `{}` and `{key}`", first.key());
+                    return Err(Fault::new(Code::InvalidManifest, entry.key.span(), message)
+                        .related(*span, "the first operation")
+                        .hint(format!("start a new step with `- {key}:`")));
+                }
+                found = Operation::read(key, value, MODE).transpose()?.map(|operation| (operation, entry.key.span()));
+            }
+        }
+    }
+    let (operation, span) = found.ok_or_else(|| {
+        Fault::new(Code::InvalidManifest, written.span(), "this step has no operation")
+            .hint("give it one key such as `resources`, `import` or `patches`, with a value")
+    })?;
+    let misplaced = match operation {
+        Operation::Import(_) => None,
+        _ if controls.sealed => Some("`sealed` belongs on an `import`"),
+        Operation::Include(_) => None,
+        _ => (!controls.overrides.is_empty()).then_some("`overrides` belongs on an `import` or `include`"),
+    };
+    match misplaced {
+        Some(message) => Err(Fault::new(Code::InvalidManifest, span, message)),
+        None => Ok(Declared { operation, controls, written: written.clone(), span }),
+    }
+}
+
+fn name(name: Text) -> Result<Text> {
+    if matches!(name.as_str(), "" | ".") || name.contains('/') || name.starts_with('^') {
+        let message = "a step's name cannot be empty or `.`, hold `/` or start with `^`";
+        return Err(Fault::new(Code::InvalidManifest, name.span, message));
+    }
+    Ok(name)
+}
+
+fn selectors(value: &Value) -> Result<Vec<Spanned<Selector>>> {
+    let listed = value.as_list().unwrap_or(std::slice::from_ref(value));
+    listed.iter().map(|selector| decode(selector, Mode::Composition)).collect()
+}
+
+fn overrides(value: &Value) -> Result<Vec<(Text, Override)>> {
+    let entries = value.as_map().ok_or_else(|| mismatch(value, "a map"))?;
+    let read = |entry: &compose_yaml::Entry| {
+        let change: Override = decode(&entry.value, Mode::Composition)?;
+        if change == Override::default() {
+            let message = "an override sets `scope`, `skip` or `patch`";
+            return Err(Fault::new(Code::InvalidManifest, entry.key.span(), message));
+        }
+        Ok((Text::new(entry.name(), entry.key.span()), change))
+    };
+    entries.iter().map(read).collect()
+}

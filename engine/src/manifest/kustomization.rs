@@ -1,0 +1,90 @@
+//! Compiles a `Kustomization` or `Component` to one step for each field, in kustomize's fixed order.
+
+use std::sync::LazyLock;
+
+use compose_yaml::{Entry, Shape, Value};
+
+use super::decode::{Mode, decode, fields, mismatch};
+use super::shapes::Text;
+use super::{Controls, Declared, Kind, Manifest, Operation, Settings};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+
+pub(crate) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// Older fields, each with the field that its entries are appended to.
+const OLDER: &[(&str, &str)] = &[("bases", "resources"), ("imageTags", "images")];
+
+static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let operations = Operation::KEYS.iter().filter(|key| !Operation::COMPOSITION_ONLY.contains(key));
+    let others = ["apiVersion", "kind", "bases", "imageTags", "helmChartInflationGenerator"];
+    operations.chain(Settings::KEYS).copied().chain(others).collect()
+});
+
+pub(crate) fn read(document: &Value) -> Result<Manifest> {
+    let fields = fields(document, &KEYS, Mode::Kustomization)?;
+    let field = |key: &str| fields.iter().find(|(name, _)| *name == key).map(|(_, entry)| *entry);
+    let text = |key: &str| field(key).map_or(Ok(Text::default()), |entry| decode(&entry.value, Mode::Kustomization));
+    let kind = kind(&text("kind")?, &text("apiVersion")?)?;
+    if let Some(entry) = field("helmChartInflationGenerator") {
+        return Err(Fault::new(Code::Unsupported, entry.key.span(), "Helm charts are not supported"));
+    }
+    let mut steps = Vec::new();
+    for &key in Operation::KEYS {
+        let older = OLDER.iter().find(|(_, newer)| *newer == key).and_then(|(older, _)| field(older));
+        let Some(Entry { key: written_key, value }) = joined(field(key), older)? else { continue };
+        let Some(operation) = Operation::read(key, &value, Mode::Kustomization).transpose()? else { continue };
+        if !is_empty(&value) {
+            let span = written_key.span();
+            let written = Value::map([Entry { key: Value::string(key, span), value }], span);
+            steps.push(Declared { operation, controls: Controls::default(), written, span });
+        }
+    }
+    let settings = Settings::among(&fields, Mode::Kustomization)?;
+    if !fields.iter().any(|(key, entry)| counts_as_content(key, &entry.value)) {
+        return Err(Fault::new(Code::InvalidManifest, document.span(), "the kustomization is empty")
+            .hint("list something to build, or write `resources: []`"));
+    }
+    Ok(Manifest { kind, settings, steps })
+}
+
+fn kind(kind: &Text, api_version: &Text) -> Result<Kind> {
+    let (found, wanted) = match kind.as_str() {
+        "" | "Kustomization" => (Kind::Kustomization, "kustomize.config.k8s.io/v1beta1"),
+        "Component" => (Kind::Component, "kustomize.config.k8s.io/v1alpha1"),
+        other => {
+            let fault = Fault::new(Code::InvalidManifest, kind.span, format!("a kustomization cannot be a `{other}`"));
+            return Err(fault.suggest(other, ["Kustomization", "Component"]));
+        }
+    };
+    if api_version.is_empty() || api_version.as_str() == wanted {
+        return Ok(found);
+    }
+    let message = format!("`{api_version}` is not the apiVersion of a {found:?}");
+    Err(Fault::new(Code::InvalidManifest, api_version.span, message).hint(format!("write `apiVersion: {wanted}`")))
+}
+
+fn joined(newer: Option<&Entry>, older: Option<&Entry>) -> Result<Option<Entry>> {
+    let (Some(newer), Some(older)) = (newer, older) else { return Ok(newer.or(older).cloned()) };
+    let mut joined = newer.clone();
+    let appended = older.value.as_list().ok_or_else(|| mismatch(&older.value, "a list"))?;
+    joined.value.list_mut().ok_or_else(|| mismatch(&newer.value, "a list"))?.extend_from_slice(appended);
+    Ok(Some(joined))
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value.shape() {
+        Shape::Scalar(text) => text.is_empty(),
+        Shape::List(items) => items.is_empty(),
+        Shape::Map(entries) => entries.is_empty(),
+    }
+}
+
+/// kustomize takes `resources: []` for content, but not an empty string or an empty older field.
+fn counts_as_content(key: &str, value: &Value) -> bool {
+    match key {
+        "apiVersion" | "kind" => false,
+        "bases" | "imageTags" | "helmChartInflationGenerator" => !is_empty(value),
+        _ => value.as_scalar() != Some(""),
+    }
+}

@@ -1,0 +1,81 @@
+//! Renders ConfigMaps and Secrets from their literals and files.
+
+use super::Preparer;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::files;
+use crate::generated::{self, Kind, Recipe, Source};
+use crate::manifest::decode::Spanned;
+use crate::manifest::shapes::{Generator, GeneratorOptions, Pairs, Text};
+use crate::resource::Behavior;
+use crate::transform::Effect;
+use crate::transform::generators::Generated;
+
+impl Preparer<'_> {
+    pub(super) fn generators(self, kind: Kind, entries: &[Spanned<Generator>]) -> Result<Effect> {
+        let generate = |entry: &Spanned<Generator>| {
+            if let Some(secret_type) = entry.secret_type.as_ref().filter(|_| kind == Kind::ConfigMap) {
+                return Err(Fault::new(Code::UnknownKey, secret_type.span, "only a `secretGenerator` has a `type`"));
+            }
+            let older = (!entry.env.is_empty()).then_some(&entry.env);
+            self.generate(kind, entry, older, &self.home.settings.generator_options)
+        };
+        Ok(Effect::Generate(entries.iter().map(generate).collect::<Result<_>>()?))
+    }
+
+    pub(super) fn generate(
+        self,
+        kind: Kind,
+        entry: &Spanned<Generator>,
+        extra_env: Option<&Text>,
+        shared: &GeneratorOptions,
+    ) -> Result<Generated> {
+        let content = |file| files::bytes(self.db, file).map(Into::into);
+        let mut sources = Vec::new();
+        for path in entry.envs.iter().chain(extra_env) {
+            let file = self.open(path)?;
+            sources.push(Source::Env { content: content(file)?, file: file.id(self.db), span: path.span });
+        }
+        sources.extend(entry.literals.iter().map(|text| Source::Literal { text: text.to_string(), span: text.span }));
+        for written in &entry.files {
+            let (key, path) = generated::file_source(written, written.span)?;
+            let content = content(self.open(&Text::new(path, written.span))?)?;
+            sources.push(Source::File { key, content, span: written.span });
+        }
+        let own = &entry.options;
+        let pairs = |shared: &Pairs, own: &Pairs| {
+            shared.iter().chain(own).map(|(key, text)| (key.to_string(), text.to_string())).collect()
+        };
+        let recipe = Recipe {
+            kind,
+            name: entry.name.to_string(),
+            namespace: entry.namespace.to_string(),
+            secret_type: entry.secret_type.as_ref().map(Text::to_string).unwrap_or_default(),
+            labels: pairs(&shared.labels, &own.labels),
+            annotations: pairs(&shared.annotations, &own.annotations),
+            immutable: shared.immutable || own.immutable,
+            sources,
+            span: entry.span,
+        };
+        Ok(Generated {
+            document: generated::document(&recipe)?,
+            behavior: self.behavior(&entry.behavior)?,
+            needs_hash: !(shared.disable_name_suffix_hash || own.disable_name_suffix_hash),
+            span: entry.span,
+        })
+    }
+
+    fn behavior(self, written: &Text) -> Result<Behavior> {
+        const KNOWN: [&str; 3] = ["create", "merge", "replace"];
+        let behavior = Behavior::named(written);
+        // A misspelt `merge` would otherwise be found only if the resource already exists under that very name.
+        let is_strict = self.home.kind == crate::manifest::Kind::Composition;
+        match crate::diagnostic::nearest(written, KNOWN[1..].iter().copied()) {
+            Some(near) if is_strict && behavior == Behavior::Create && written.as_str() != "create" => {
+                let fault = Fault::new(Code::InvalidGenerator, written.span, format!("`{written}` is not a behavior"));
+                Err(fault.hint(format!("did you mean `{near}`?")))
+            }
+            _ => Ok(behavior),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The configurations under `generators`, `transformers` and `validators`. Those with `apiVersion: builtin` are the
+//! built-in operations in another spelling.
+
+use compose_yaml::{Dialect, Value};
+use ecow::EcoString;
+
+use super::{Preparer, credit, images, invalid, listed};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::files;
+use crate::generated::Kind;
+use crate::load::{Plugins, Work};
+use crate::manifest::Operation;
+use crate::manifest::decode::{Mode, Spanned, decode};
+use crate::manifest::shapes::{self, FieldSpec, GeneratorOptions, Pairs, Text, shapes};
+use crate::resource::{Id, Resource, annotations};
+use crate::schema::Schema;
+use crate::transform::labels::Labels;
+use crate::transform::names::{Affix, Namespace, Side, Subjects};
+use crate::transform::replicas::Replicas;
+use crate::transform::{Effect, Pass};
+
+const GENERATORS: &[&str] =
+    &["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
+const TRANSFORMERS: &[&str] = &[
+    "AnnotationsTransformer",
+    "HashTransformer",
+    "ImageTagTransformer",
+    "LabelTransformer",
+    "NamespaceTransformer",
+    "PatchJson6902Transformer",
+    "PatchStrategicMergeTransformer",
+    "PatchTransformer",
+    "PrefixSuffixTransformer",
+    "PrefixTransformer",
+    "ReplacementTransformer",
+    "ReplicaCountTransformer",
+    "SuffixTransformer",
+    "ValueAddTransformer",
+];
+
+shapes! {
+    /// The keys of the built-in transformers. Each ignores those of the others.
+    struct Keys {
+        field_specs: Option<Vec<FieldSpec>>,
+        annotations: Pairs,
+        labels: Pairs,
+        image_tag: Spanned<shapes::Image>,
+        unset_only: bool,
+        set_role_binding_subjects: Text,
+        json_op: Text,
+        paths: Vec<Text>,
+        patches: Text,
+        prefix: Text,
+        suffix: Text,
+        replacements: Vec<Spanned<shapes::Replacement>>,
+        replica: Spanned<shapes::Replicas>,
+    }
+}
+
+/// A plugin's configuration, and for `buildMetadata` the file that holds it.
+struct Configuration {
+    document: Value,
+    id: Id,
+    file: Option<EcoString>,
+}
+
+impl Preparer<'_> {
+    pub(super) fn plugins(self, built: &[Vec<Resource>]) -> Result<Vec<Pass>> {
+        let configurations = self.configurations(built)?;
+        let mut passes = Vec::new();
+        for (index, Configuration { document, id, file }) in configurations.iter().enumerate() {
+            let span = document.get("kind").unwrap_or(document).span();
+            if let Some(first) = configurations[..index].iter().find(|earlier| earlier.id == *id) {
+                return Err(Fault::new(Code::DuplicateResource, span, format!("two plugins are configured as {id}"))
+                    .related(first.document.span(), "the other one")
+                    .hint("give each a `metadata.name` of its own"));
+            }
+            let api_version = id.gvk.api_version();
+            let by = [
+                ("apiVersion", &*api_version),
+                ("kind", &id.gvk.kind),
+                ("name", &id.name),
+                ("namespace", &id.namespace),
+            ];
+            let effects = self.plugin(document, id).map_err(|fault| fault.or_at(span))?;
+            passes.extend(effects.into_iter().map(|effect| Pass { effect, span, credits: Vec::new() }));
+            if let (Some(pass), Some(file)) = (passes.last_mut(), file) {
+                pass.credits.push(credit(file, &by));
+            }
+        }
+        Ok(passes)
+    }
+
+    fn configurations(self, built: &[Vec<Resource>]) -> Result<Vec<Configuration>> {
+        let Work::Transform(listed) = &self.site.step.work else { return Ok(Vec::new()) };
+        let context = &self.site.context;
+        let manifest = self.home.manifest.path(self.db).file_name().unwrap_or_default().to_string_lossy();
+        let (mut configurations, mut built) = (Vec::new(), built.iter());
+        let mut add = |document: &Value, file: Option<EcoString>| {
+            configurations.push(Configuration {
+                document: document.clone(),
+                id: Id::of(document, Schema::builtin(), None),
+                file,
+            });
+        };
+        for plugins in listed {
+            match plugins {
+                Plugins::Inline(documents) => {
+                    documents.iter().for_each(|document| add(document, context.path_to(&manifest)))
+                }
+                Plugins::File(entry) => {
+                    let documents = files::parsed_file(self.db, entry.file).as_ref().map_err(Fault::clone)?;
+                    documents.iter().for_each(|document| add(document, context.path_to(&entry.written)));
+                }
+                Plugins::Folder(_) => {
+                    for resource in built.next().into_iter().flatten() {
+                        let mut document = resource.document.clone();
+                        annotations::drop_if_empty(&mut document);
+                        add(&document, resource.past.audit.as_ref().map(|audit| origin_path(&audit.origin)));
+                    }
+                }
+            }
+        }
+        Ok(configurations)
+    }
+
+    fn plugin(self, document: &Value, id: &Id) -> Result<Vec<Effect>> {
+        let (kind, span) = (id.gvk.kind.as_str(), document.get("kind").unwrap_or(document).span());
+        if id.gvk.api_version() != "builtin" {
+            return Err(Fault::new(Code::Unsupported, span, format!("{id} is not a built-in plugin")));
+        }
+        let generates = matches!(self.site.step.declared.operation, Operation::Generators(_));
+        let (fitting, others, field) = if generates {
+            (GENERATORS, TRANSFORMERS, "transformers")
+        } else {
+            (TRANSFORMERS, GENERATORS, "generators")
+        };
+        if !fitting.contains(&kind) {
+            let fault = invalid(span, format!("`{kind}` is not a built-in plugin of this sort"));
+            let elsewhere = others.contains(&kind).then(|| fault.clone().hint(format!("list it under `{field}`")));
+            return Err(elsewhere.unwrap_or_else(|| fault.suggest(kind, fitting.iter().copied())));
+        }
+        // kustomize hands a plugin its configuration by way of JSON.
+        let document = &compose_yaml::through_json(document)?;
+        match kind {
+            "ConfigMapGenerator" => self.generator_plugin(Kind::ConfigMap, document, id),
+            "SecretGenerator" => self.generator_plugin(Kind::Secret, document, id),
+            "HashTransformer" => Ok(vec![Effect::Hash]),
+            "PatchTransformer" => Ok(vec![Effect::Patch(self.patches(&decode(document, Mode::Plugin)?)?)]),
+            "HelmChartInflationGenerator" | "IAMPolicyGenerator" | "ValueAddTransformer" => {
+                Err(Fault::new(Code::Unsupported, span, format!("`{kind}` is not supported")))
+            }
+            _ => self.transformer_plugin(kind, document),
+        }
+    }
+
+    fn generator_plugin(self, kind: Kind, document: &Value, id: &Id) -> Result<Vec<Effect>> {
+        let mut entry: Spanned<shapes::Generator> = decode(document, Mode::Plugin)?;
+        for (own, from_metadata) in [(&mut entry.value.name, &id.name), (&mut entry.value.namespace, &id.namespace)] {
+            if own.is_empty() {
+                own.0 = from_metadata.clone();
+            }
+        }
+        Ok(vec![Effect::Generate(vec![self.generate(kind, &entry, None, &GeneratorOptions::default())?])])
+    }
+
+    fn transformer_plugin(self, kind: &str, document: &Value) -> Result<Vec<Effect>> {
+        let keys: Keys = decode(document, Mode::Plugin)?;
+        let fields = || listed(keys.field_specs.as_deref().unwrap_or_default());
+        let labels = |pairs: &Pairs| Effect::Labels(Labels { pairs: pairs.clone(), fields: fields(), reach: None });
+        let affix = |text: &Text, side| match keys.field_specs {
+            Some(_) => Ok(Effect::Affix(Affix { text: text.clone(), side, fields: fields() })),
+            None => Err(invalid(document.span(), format!("a {kind} needs `fieldSpecs`"))),
+        };
+        Ok(vec![match kind {
+            "AnnotationsTransformer" => labels(&keys.annotations),
+            "LabelTransformer" => labels(&keys.labels),
+            "ImageTagTransformer" => images(std::slice::from_ref(&keys.image_tag), false, fields()),
+            "NamespaceTransformer" => {
+                let name =
+                    document.at(&["metadata", "namespace"]).map(|name| decode(name, Mode::Plugin)).transpose()?;
+                let subjects = subjects(&keys.set_role_binding_subjects)?;
+                Effect::Namespace(Namespace {
+                    name: name.unwrap_or_default(),
+                    fields: fields(),
+                    unset_only: keys.unset_only,
+                    subjects,
+                })
+            }
+            "PatchJson6902Transformer" => {
+                let mut entry: Spanned<shapes::Patch> = decode(document, Mode::Plugin)?;
+                entry.value.patch = keys.json_op.clone();
+                Effect::Patch(vec![self.json_patch(&entry)?])
+            }
+            "PatchStrategicMergeTransformer" => {
+                Effect::Patch(self.strategic_patches(&keys.paths, Some(&keys.patches).filter(|text| !text.is_empty()))?)
+            }
+            "PrefixTransformer" => affix(&keys.prefix, Side::Prefix)?,
+            "SuffixTransformer" => affix(&keys.suffix, Side::Suffix)?,
+            "PrefixSuffixTransformer" => {
+                return Ok(vec![affix(&keys.prefix, Side::Prefix)?, affix(&keys.suffix, Side::Suffix)?]);
+            }
+            "ReplacementTransformer" => self.replacements(&keys.replacements)?,
+            _ => Effect::Replicas(Replicas { entry: keys.replica.clone(), fields: fields() }),
+        }])
+    }
+}
+
+fn subjects(mode: &Text) -> Result<Subjects> {
+    match mode.as_str() {
+        "" | "defaultOnly" => Ok(Subjects::NamedDefault),
+        "allServiceAccounts" => Ok(Subjects::ServiceAccounts),
+        "none" => Ok(Subjects::None),
+        other => Err(invalid(mode.span, format!("`{other}` is not a way to set role binding subjects"))
+            .suggest(other, ["defaultOnly", "allServiceAccounts", "none"])),
+    }
+}
+
+/// The `path` in an origin annotation.
+fn origin_path(origin: &str) -> EcoString {
+    let origin = compose_yaml::read_first(origin, compose_yaml::FileId(0), Dialect::Resource).ok();
+    origin.as_ref().and_then(|origin| origin.get("path")).map(Value::shared_text).unwrap_or_default()
+}

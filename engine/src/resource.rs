@@ -1,0 +1,305 @@
+//! A resource: its document, what it has been called, and every earlier version of it.
+//!
+//! A step never changes a version that another step made. It starts a new one that points back, so the chain is the
+//! resource's provenance. Paths in it are relative to the layer at hand, which lets one result serve every importer.
+
+pub(crate) mod annotations;
+mod id;
+pub(crate) mod notes;
+mod unpack;
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use compose_yaml::{Span, Value};
+use ecow::{EcoString, EcoVec};
+
+pub(crate) use self::id::{Former, Id};
+pub(crate) use self::unpack::{unpack, validate};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::field::Location;
+use crate::kubernetes::field_spec::{Edit, Field, Leaf, Visit, follow};
+use crate::schema::Schema;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Resource(Arc<Version>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Version {
+    /// Changed through [`Resource::edit`], which keeps `id` in step.
+    pub document: Value,
+    pub id: Id,
+    pub identity: Identity,
+    pub past: Past,
+    /// Whether the document may hold twins or names that follow a resource; see [`notes`].
+    pub noted: bool,
+    /// The step that made this version.
+    pub by: Arc<Stamp>,
+    /// What that step copied into it.
+    pub copies: EcoVec<Copied>,
+    pub previous: Option<Resource>,
+}
+
+/// What tells a resource from all others for good, however it is renamed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    /// The path of the step that added it.
+    pub route: EcoString,
+    /// Its place among what that step added.
+    pub ordinal: u32,
+}
+
+/// What kustomize keeps in internal annotations.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Past {
+    /// Oldest first. A step that might rename the resource adds one, whether or not it does.
+    pub former: EcoVec<Former>,
+    pub prefixes: EcoVec<EcoString>,
+    pub suffixes: EcoVec<EcoString>,
+    pub needs_hash: bool,
+    pub is_generated: bool,
+    /// The behavior that the resource's own annotation asks for.
+    pub behavior: Behavior,
+    /// The vars that are bound to the resource.
+    pub vars: EcoVec<EcoString>,
+    pub audit: Option<Arc<Audit>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Behavior {
+    #[default]
+    Create,
+    Merge,
+    Replace,
+}
+
+/// The texts of the annotations that `buildMetadata` asks for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Audit {
+    pub origin: EcoString,
+    pub transformations: EcoVec<EcoString>,
+}
+
+/// One evaluation of a step.
+#[derive(Debug)]
+pub(crate) struct Stamp {
+    /// The step's path. Versions from before an import are relative to that import.
+    pub path: EcoString,
+    pub operation: &'static str,
+    pub span: Span,
+}
+
+/// A value that a replacement copied.
+#[derive(Clone, Debug)]
+pub(crate) struct Copied {
+    pub to: Location,
+    /// The source as it was then.
+    pub source: Resource,
+    pub from: Location,
+    /// The target's field path in the replacement.
+    pub span: Span,
+}
+
+/// Who is changing resources.
+#[derive(Clone, Copy)]
+pub(crate) struct Author<'a> {
+    pub stamp: &'a Arc<Stamp>,
+    pub schema: &'a Schema,
+}
+
+impl Audit {
+    pub fn starting_at(origin: EcoString) -> Arc<Audit> {
+        Arc::new(Audit { origin, transformations: EcoVec::new() })
+    }
+}
+
+impl Behavior {
+    /// kustomize takes any other word for `create`.
+    pub fn named(name: &str) -> Behavior {
+        match name {
+            "merge" => Behavior::Merge,
+            "replace" => Behavior::Replace,
+            _ => Behavior::Create,
+        }
+    }
+}
+
+impl Resource {
+    pub fn new(author: Author, document: Value, identity: Identity) -> Resource {
+        let mut version = Version {
+            id: Id::of(&document, author.schema, None),
+            document,
+            identity,
+            past: Past::default(),
+            noted: false,
+            by: author.stamp.clone(),
+            copies: EcoVec::new(),
+            previous: None,
+        };
+        annotations::adopt(&mut version);
+        Resource(Arc::new(version))
+    }
+
+    /// The version that `author` may change.
+    pub fn draft(&mut self, author: Author) -> &mut Version {
+        if !Arc::ptr_eq(&self.by, author.stamp) {
+            let next = Version {
+                document: self.document.clone(),
+                id: self.id.clone(),
+                identity: self.identity.clone(),
+                past: self.past.clone(),
+                noted: self.noted,
+                by: author.stamp.clone(),
+                copies: EcoVec::new(),
+                previous: None,
+            };
+            let previous = std::mem::replace(self, Resource(Arc::new(next)));
+            Arc::make_mut(&mut self.0).previous = Some(previous);
+        }
+        Arc::make_mut(&mut self.0)
+    }
+
+    pub fn edit<T>(&mut self, author: Author, change: impl FnOnce(&mut Value) -> T) -> T {
+        let version = self.draft(author);
+        let result = change(&mut version.document);
+        if !version.id.describes(&version.document) {
+            version.id = Id::of(&version.document, author.schema, Some(&version.id));
+        }
+        result
+    }
+
+    pub fn set_document(&mut self, author: Author, document: Value) {
+        self.edit(author, |slot| *slot = document);
+    }
+
+    /// Makes the changes that `visit` asks for at a field spec's path.
+    pub fn visit(&mut self, author: Author, field: &Field, leaf: Leaf, visit: &mut Visit) -> Result<()> {
+        let mut edits = Vec::new();
+        field.walk(&self.document, leaf, &mut edits, visit)?;
+        self.apply(author, edits);
+        Ok(())
+    }
+
+    pub fn apply(&mut self, author: Author, edits: Vec<Edit>) {
+        if edits.is_empty() {
+            return;
+        }
+        self.edit(author, |document| {
+            for Edit { trail, change } in edits {
+                if let Some((old, new)) = change.apply(follow(document, &trail)) {
+                    notes::follow_twin(document, &old, &new);
+                }
+            }
+        });
+    }
+
+    /// Records the present id as a former one, ahead of a step that may change it.
+    pub fn remember_id(&mut self, author: Author) {
+        let version = self.draft(author);
+        let former = version.id.as_former();
+        if version.past.former.last() != Some(&former) {
+            version.past.former.push(former);
+        }
+        annotations::rewrite(&mut version.document);
+    }
+
+    pub fn updated(&self, update: impl FnOnce(&mut Resource) -> Result<()>) -> Result<Resource> {
+        let mut resource = self.clone();
+        update(&mut resource).map(|()| resource)
+    }
+
+    pub fn is_same_version(&self, other: &Resource) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// This version and all before it, newest first.
+    pub fn history(&self) -> impl Iterator<Item = &Resource> {
+        std::iter::successors(Some(self), |resource| resource.previous.as_ref())
+    }
+}
+
+impl Version {
+    /// The kind, name and namespace that the resource had first.
+    pub fn original(&self) -> (&str, &str, &str) {
+        self.past.former.first().map_or_else(|| self.id.parts(), Former::parts)
+    }
+
+    /// Each kind, name and effective namespace that the resource has had, the present ones first.
+    pub fn ids(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        std::iter::once(self.id.parts()).chain(self.past.former.iter().map(Former::parts))
+    }
+
+    /// Whether the resource has, or ever had, this id.
+    pub fn has_had(&self, id: &Id) -> bool {
+        (&self.id.gvk.group, &self.id.gvk.version) == (&id.gvk.group, &id.gvk.version)
+            && self.ids().any(|parts| parts == id.parts())
+    }
+
+    /// Where the resource was written.
+    pub fn span(&self) -> Span {
+        let first = std::iter::successors(Some(self), |version| version.previous.as_deref()).last().unwrap_or(self);
+        first.document.at(&["metadata", "name"]).unwrap_or(&first.document).span().or(first.by.span)
+    }
+}
+
+impl Deref for Resource {
+    type Target = Version;
+
+    fn deref(&self) -> &Version {
+        &self.0
+    }
+}
+
+/// Unlinks the chain in a loop: it can be as long as a layer has steps.
+impl Drop for Version {
+    fn drop(&mut self) {
+        let mut previous = self.previous.take();
+        while let Some(mut version) = previous.and_then(|resource| Arc::into_inner(resource.0)) {
+            previous = version.previous.take();
+        }
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.id.fmt(formatter)
+    }
+}
+
+/// Refuses two resources that a cluster would take for one.
+pub(crate) fn check_distinct<'r>(resources: impl ExactSizeIterator<Item = &'r Resource>) -> Result<()> {
+    let mut seen = rustc_hash::FxHashMap::with_capacity_and_hasher(resources.len(), rustc_hash::FxBuildHasher);
+    for resource in resources {
+        if let Some(first) = seen.insert(&resource.id, resource) {
+            let (one, other) = (&first.identity.route, &resource.identity.route);
+            let fault = Fault::new(Code::DuplicateResource, resource.span(), format!("there are two of {resource}"));
+            let fault = fault.related(first.span(), "the other one");
+            return Err(match one == other {
+                true => fault.hint("rename one, or remove it; to change a resource, use a patch"),
+                false => {
+                    fault.hint(format!("one comes from the step `{one}` and one from `{other}`; rename or remove one"))
+                }
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Sets the name or namespace as kustomize does: with no type of its own, and in the old value's style. An empty
+/// namespace is removed.
+pub(crate) fn set_metadata(document: &mut Value, key: &str, text: &str, span: Span) {
+    let old = document.at(&["metadata", key]);
+    if text.is_empty() && key == "namespace" {
+        if old.is_some() {
+            document.get_mut("metadata").and_then(|metadata| metadata.remove(key));
+        }
+        return;
+    }
+    let value = Value::untagged(text, span).with_style(old.map_or(compose_yaml::Style::Plain, Value::style));
+    match document.get_mut("metadata") {
+        Some(metadata) => metadata.set(key, value),
+        None => document.set("metadata", Value::map([compose_yaml::Entry::new(key, value)], span)),
+    }
+}

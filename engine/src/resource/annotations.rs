@@ -1,0 +1,152 @@
+//! The visible side effects of kustomize keeping its books in annotations.
+//!
+//! Each time it writes one, it rebuilds `metadata.annotations` as a map of strings. From then on the map exists, which
+//! JSON patches rely on, and a null or a number in it has become text.
+
+use compose_yaml::{Entry, Style, Tag, Value};
+use ecow::{EcoString, EcoVec};
+
+use super::{Behavior, Former, Past, Version};
+
+const INTERNAL: &str = "internal.config.kubernetes.io/";
+
+/// The annotations that never reach the output, after [`INTERNAL`].
+const INTERNAL_NAMES: &[&str] = &[
+    "allowKindChange",
+    "allowNameChange",
+    "annotations-migration-resource-id",
+    "generatorBehavior",
+    "helm-generated",
+    "id",
+    "index",
+    "needsHashSuffix",
+    "path",
+    "prefixes",
+    "previousKinds",
+    "previousNames",
+    "previousNamespaces",
+    "refBy",
+    "seqindent",
+    "suffixes",
+];
+const OLDER_NAMES: &[&str] = &["config.k8s.io/id", "config.kubernetes.io/index", "config.kubernetes.io/path"];
+
+pub(crate) fn is_internal(key: &str) -> bool {
+    key.strip_prefix(INTERNAL).map_or_else(|| OLDER_NAMES.contains(&key), |name| INTERNAL_NAMES.contains(&name))
+}
+
+pub(crate) fn get<'v>(document: &'v Value, key: &str) -> Option<&'v Value> {
+    document.at(&["metadata", "annotations", key])
+}
+
+/// `metadata.labels` or `metadata.annotations` as kustomize reads them: each key once, and every value a string.
+pub(crate) fn strings(document: &Value, field: &str) -> EcoVec<Entry> {
+    let Some(map) = document.at(&["metadata", field]) else { return EcoVec::new() };
+    let plain = |key: &Value, value: &Value| Entry {
+        key: Value::untagged(key.shared_text(), key.span()),
+        value: Value::string(value.shared_text(), value.span()),
+    };
+    // kustomize reads a list here as alternating keys and values.
+    let from_list = map.as_list().unwrap_or_default().chunks_exact(2).map(|pair| plain(&pair[0], &pair[1]));
+    let from_map = map.as_map().unwrap_or_default().iter().map(|entry| plain(&entry.key, &entry.value));
+    let mut entries: Vec<Entry> = from_map.chain(from_list).rev().collect();
+    entries.sort_by(|a, b| a.name().cmp(b.name()));
+    entries.dedup_by(|a, b| a.name() == b.name());
+    entries.into()
+}
+
+/// Replaces `metadata.labels` or `metadata.annotations`, and removes the field if there are none.
+pub(crate) fn set_strings(document: &mut Value, field: &str, entries: EcoVec<Entry>) {
+    if !entries.is_empty() {
+        put(document, field, entries);
+    } else if document.at(&["metadata", field]).is_some() {
+        document.get_mut("metadata").and_then(|metadata| metadata.remove(field));
+    }
+}
+
+fn put(document: &mut Value, field: &str, entries: EcoVec<Entry>) {
+    let span = document.at(&["metadata", field]).unwrap_or(document).span();
+    if document.get("metadata").is_none() {
+        document.set("metadata", Value::empty_map(span));
+    }
+    if let Some(metadata) = document.get_mut("metadata") {
+        metadata.set(field, Value::map(entries, span));
+    }
+}
+
+/// Whether rebuilding a map as strings would change nothing that can be seen later, its order aside.
+pub(crate) fn holds_strings(map: &Value) -> bool {
+    let is_string = |entry: &Entry| {
+        let value = &entry.value;
+        let key_is_text = entry.key.style() == Style::Plain || compose_yaml::resolve(entry.name()) == Tag::Str;
+        key_is_text && value.tag() == Tag::Str && value.style() == Style::Plain && !super::notes::is_twin(value)
+    };
+    let repeats =
+        |entries: &[Entry]| (1..entries.len()).any(|n| entries[..n].iter().any(|e| e.name() == entries[n].name()));
+    map.as_map().is_some_and(|entries| entries.len() <= 16 && entries.iter().all(is_string) && !repeats(entries))
+}
+
+/// Leaves the annotations as kustomize does when it adds an internal one.
+pub(crate) fn rewrite(document: &mut Value) {
+    if !document.at(&["metadata", "annotations"]).is_some_and(holds_strings) {
+        put(document, "annotations", strings(document, "annotations"));
+    }
+}
+
+pub(crate) fn drop_if_empty(document: &mut Value) {
+    if document.at(&["metadata", "annotations"]).and_then(Value::as_map).is_some_and(<[_]>::is_empty) {
+        set_strings(document, "annotations", EcoVec::new());
+    }
+}
+
+impl Past {
+    /// Whether kustomize would have internal annotations on the resource by now.
+    pub fn is_kept(&self) -> bool {
+        !self.former.is_empty() || self.needs_hash || self.is_generated || self.audit.is_some()
+    }
+
+    /// What kustomize is left with when a resource's annotations are removed.
+    pub fn forget(&mut self) {
+        self.take_from(None);
+    }
+
+    /// What kustomize is left with when a resource's annotations are overwritten with another's.
+    pub fn take_from(&mut self, other: Option<&Past>) {
+        *self = Past { vars: self.vars.clone(), ..other.cloned().unwrap_or_default() };
+    }
+}
+
+/// Takes over the books of a document that arrives with kustomize's internal annotations. People write
+/// `needsHashSuffix` by hand to get a hashed name without a generator.
+pub(crate) fn adopt(version: &mut Version) {
+    let Some(entries) = version.document.at(&["metadata", "annotations"]).and_then(Value::as_map) else { return };
+    if !entries.iter().any(|entry| entry.name().starts_with(INTERNAL)) {
+        return;
+    }
+    let text = |name: &str| {
+        let entry = entries.iter().find(|entry| entry.name().strip_prefix(INTERNAL) == Some(name));
+        entry.map(|entry| entry.value.text())
+    };
+    let list = |name: &str| text(name).into_iter().flat_map(|text| text.split(',')).map(EcoString::from);
+    let past = &mut version.past;
+    let ids = list("previousKinds").zip(list("previousNames")).zip(list("previousNamespaces"));
+    past.former.extend(ids.map(|((kind, name), namespace)| Former {
+        kind,
+        name,
+        namespace: if namespace.is_empty() { "default".into() } else { namespace },
+    }));
+    past.prefixes.extend(list("prefixes"));
+    past.suffixes.extend(list("suffixes"));
+    past.needs_hash |= text("needsHashSuffix") == Some("enabled");
+    past.behavior = text("generatorBehavior").map_or(past.behavior, Behavior::named);
+    let adopted = |entry: &&Entry| entry.name().starts_with(INTERNAL) && is_internal(entry.name());
+    let kept = entries.iter().filter(|entry| !adopted(entry)).cloned().collect();
+    put(&mut version.document, "annotations", kept);
+}
+
+/// As [`adopt`], for an annotation that a step wrote.
+pub(crate) fn adopt_late(resource: &mut super::Resource, author: super::Author) {
+    if get(&resource.document, "internal.config.kubernetes.io/needsHashSuffix").is_some() {
+        adopt(resource.draft(author));
+    }
+}

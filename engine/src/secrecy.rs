@@ -1,0 +1,62 @@
+//! Decides whether a line of a file may be quoted in a message. It works on text, since the file may not even parse,
+//! and withholds the line when in doubt: the file's name and the line's number are still given.
+
+use std::path::Path;
+
+use crate::manifest::{composition, kustomization};
+
+/// Words that mark a document, or an entry of a manifest, as holding or writing secret values.
+const SIGNS: &[&str] = &["secretgenerator", "stringdata", "/data", "password", "token", "valuesinline", "sourcevalue"];
+
+pub(crate) fn hides(path: &Path, text: &str, line_start: usize) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    if kustomization::FILE_NAMES.contains(&name) || composition::FILE_NAMES.contains(&name) {
+        return has_sign(entry_around(text, line_start));
+    }
+    let is_yaml =
+        path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known));
+    let start = text[..line_start].rfind("\n---").unwrap_or(0);
+    let end = text[line_start..].find("\n---").map_or(text.len(), |length| line_start + length);
+    let document = &text[start..end];
+    let has_kind = document.contains("kind");
+    !is_yaml
+        || is_secret(document)
+        || if has_kind { has_sign(line_at(text, line_start)) } else { has_sign(document) || !is_known(document) }
+}
+
+fn line_at(text: &str, line_start: usize) -> &str {
+    text[line_start..].lines().next().unwrap_or_default()
+}
+
+/// Whether a document with no kind is a patch, a replacement or a configuration, and not, say, a chart's values.
+fn is_known(document: &str) -> bool {
+    ["path:", "\"path\"", "targets:", "metadata:"].iter().any(|key| document.contains(key))
+}
+
+fn is_secret(text: &str) -> bool {
+    text.match_indices("kind")
+        .any(|(at, key)| text[at + key.len()..].trim_start_matches(['"', '\'', ':', ' ', '\t']).starts_with("Secret"))
+        || text.contains("stringData")
+}
+
+fn has_sign(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    is_secret(text) || SIGNS.iter().any(|sign| lower.contains(sign))
+}
+
+/// The top-level field of a manifest that holds a line, or in `steps` the one step.
+fn entry_around(text: &str, line_start: usize) -> &str {
+    let starts = || std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let indent = |at: usize| text[at..].len() - text[at..].trim_start_matches(' ').len();
+    let is_field = |at: &usize| text[*at..].starts_with(|first: char| first.is_alphabetic());
+    let around = |is_start: &dyn Fn(&usize) -> bool| {
+        let start = starts().take_while(|at| *at <= line_start).filter(is_start).last().unwrap_or(0);
+        start..starts().find(|at| *at > line_start && is_start(at)).unwrap_or(text.len())
+    };
+    let field = around(&is_field);
+    let is_item = |at: &usize| text[*at + indent(*at)..].starts_with('-');
+    match starts().find(|at| field.contains(at) && is_item(at)).filter(|_| text[field.clone()].starts_with("steps:")) {
+        Some(first) => &text[around(&|at| is_field(at) || (is_item(at) && indent(*at) == indent(first)))],
+        None => &text[field],
+    }
+}

@@ -1,0 +1,155 @@
+//! The thread pool, started only when a build has enough work to repay it.
+//!
+//! Work comes in two kinds. A task of [`Threads::drain`] may run queries, on a database handle of its worker's own. A
+//! piece of [`Threads::map_if`] is pure. A rayon thread that waits for pieces steals other jobs, and salsa panics if a
+//! thread changes handle in mid-query; so a worker that finds itself started inside a task gives up at once, and leaves
+//! the queue to the others.
+
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+
+/// Starting the pool takes about as long as this, and most small roots are built sooner.
+const WORTH_THREADS: Duration = Duration::from_micros(400);
+/// From this many resources on, one step's work is spread over the pool.
+pub(crate) const MANY_RESOURCES: usize = 512;
+const STACK_BYTES: usize = 16 << 20;
+
+thread_local! {
+    static IN_TASK: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(crate) struct Threads {
+    jobs: Option<NonZeroUsize>,
+    pool: OnceLock<Option<ThreadPool>>,
+}
+
+/// Tasks that run on `Handle`s and make further tasks ready.
+pub(crate) trait Tasks: Sync {
+    type Handle: Clone + Send;
+    type Task: Send;
+
+    fn run(&self, handle: &Self::Handle, task: Self::Task, ready: &mut Vec<Self::Task>);
+
+    /// Whether the task is known to take long enough to start the pool for.
+    fn is_heavy(&self, _task: &Self::Task) -> bool {
+        false
+    }
+}
+
+impl Threads {
+    pub fn new(jobs: Option<NonZeroUsize>) -> Threads {
+        Threads { jobs, pool: OnceLock::new() }
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        let start = || {
+            let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok())?.get();
+            (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build().ok())?
+        };
+        self.pool.get_or_init(start).as_ref()
+    }
+
+    /// Maps a pure function over resources or the like, in order.
+    pub fn map<T: Sync, U: Send>(&self, items: &[T], each: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+        self.map_if(items.len() >= MANY_RESOURCES, items, each)
+    }
+
+    pub fn map_if<T: Sync, U: Send>(&self, large: bool, items: &[T], each: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+        match (large && items.len() > 1).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter().map(each).collect()),
+            None => items.iter().map(each).collect(),
+        }
+    }
+
+    /// Runs `work` for each of some independent keys, the last one first.
+    pub fn each<H: Clone + Send, K: Send>(&self, handle: &H, keys: Vec<K>, work: impl Fn(&H, K) + Sync) {
+        self.drain(&Each(&work), handle, keys);
+    }
+
+    /// Runs tasks, the last one first, until none is left. The calling thread takes part.
+    pub fn drain<W: Tasks>(&self, tasks: &W, handle: &W::Handle, mut ready: Vec<W::Task>) {
+        let started = Instant::now();
+        let mut heavy = ready.iter().any(|task| tasks.is_heavy(task));
+        let pool = loop {
+            let worthwhile = ready.len() > 1 && (heavy || started.elapsed() > WORTH_THREADS);
+            if let Some(pool) = worthwhile.then(|| self.pool()).flatten() {
+                break pool;
+            }
+            let Some(task) = ready.pop() else { return };
+            let waiting = ready.len();
+            run_marked(tasks, handle, task, &mut ready);
+            heavy |= ready[waiting..].iter().any(|task| tasks.is_heavy(task));
+        };
+        let queue = Mutex::new(Queue { ready, workers: 1, template: handle.clone() });
+        let crew = Crew { tasks, queue, most: pool.current_num_threads() };
+        pool.in_place_scope(|scope| crew.work(scope, handle));
+    }
+}
+
+struct Each<'a, H, K>(&'a (dyn Fn(&H, K) + Sync));
+
+impl<H: Clone + Send, K: Send> Tasks for Each<'_, H, K> {
+    type Handle = H;
+    type Task = K;
+
+    fn run(&self, handle: &H, key: K, _: &mut Vec<K>) {
+        self.0(handle, key);
+    }
+}
+
+fn run_marked<W: Tasks>(tasks: &W, handle: &W::Handle, task: W::Task, ready: &mut Vec<W::Task>) {
+    let outer = IN_TASK.replace(true);
+    tasks.run(handle, task, ready);
+    IN_TASK.set(outer);
+}
+
+struct Crew<'a, W: Tasks> {
+    tasks: &'a W,
+    queue: Mutex<Queue<W>>,
+    most: usize,
+}
+
+struct Queue<W: Tasks> {
+    ready: Vec<W::Task>,
+    workers: usize,
+    template: W::Handle,
+}
+
+impl<W: Tasks> Crew<'_, W> {
+    fn queue(&self) -> MutexGuard<'_, Queue<W>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn work<'scope>(&'scope self, scope: &Scope<'scope>, handle: &W::Handle) {
+        let mut ready = Vec::new();
+        loop {
+            let mut queue = self.queue();
+            queue.ready.append(&mut ready);
+            let Some(task) = queue.ready.pop() else {
+                queue.workers -= 1;
+                return;
+            };
+            let recruit = !queue.ready.is_empty() && queue.workers < self.most;
+            queue.workers += usize::from(recruit);
+            drop(queue);
+            if recruit {
+                scope.spawn(|scope| self.join(scope));
+            }
+            run_marked(self.tasks, handle, task, &mut ready);
+        }
+    }
+
+    fn join<'scope>(&'scope self, scope: &Scope<'scope>) {
+        if IN_TASK.get() {
+            self.queue().workers -= 1;
+        } else {
+            let handle = self.queue().template.clone();
+            self.work(scope, &handle);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! What each operation does to resources.
+//!
+//! Everything here is a pure function of a prepared [`Action`] and a [`Canvas`]. It reads no file and knows neither
+//! salsa nor rayon, so the same code serves a layer step and a global one.
+
+mod canvas;
+mod copied_names;
+pub(crate) mod generators;
+pub(crate) mod images;
+pub(crate) mod labels;
+pub(crate) mod names;
+pub(crate) mod patches;
+pub(crate) mod pool;
+pub(crate) mod replacements;
+pub(crate) mod replicas;
+pub(crate) mod select;
+pub(crate) mod vars;
+
+use std::sync::Arc;
+
+use compose_yaml::Span;
+use ecow::EcoString;
+
+pub(crate) use self::canvas::{Canvas, Tools, about};
+use self::select::Selection;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::kubernetes::config::{Config, Table};
+use crate::kubernetes::field_spec::Field;
+use crate::resource::{Audit, Resource};
+
+/// A step with its files read and its patterns compiled.
+#[derive(Debug, Default)]
+pub(crate) struct Action {
+    pub only: Option<Vec<Selection>>,
+    pub except: Vec<Selection>,
+    pub passes: Vec<Pass>,
+    /// Whether the passes are validators, which may not change anything.
+    pub validates: bool,
+}
+
+/// What one of kustomize's plugins would do.
+#[derive(Debug)]
+pub(crate) struct Pass {
+    pub effect: Effect,
+    pub span: Span,
+    /// With `buildMetadata`: how the annotations name this pass, once for each plugin that kustomize would run.
+    pub credits: Vec<EcoString>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Effect {
+    Nothing,
+    Generate(Vec<generators::Generated>),
+    Patch(Vec<patches::Patch>),
+    Namespace(names::Namespace),
+    Affix(names::Affix),
+    Labels(labels::Labels),
+    Replicas(replicas::Replicas),
+    Images(images::Images),
+    Replacements(Vec<replacements::Replacement>),
+    Vars(Vec<Arc<vars::Var>>),
+    /// Gives generated names their suffix now, as well as at the end.
+    Hash,
+}
+
+/// The fields that an operation writes: a table of the layer's configuration, or a plugin's own list.
+#[derive(Debug)]
+pub(crate) enum Fields {
+    Table(Table),
+    Listed(Vec<Field>),
+}
+
+impl Fields {
+    pub fn get<'a>(&'a self, config: &'a Config) -> &'a [Field] {
+        match self {
+            Fields::Table(table) => config.fields(*table),
+            Fields::Listed(fields) => fields,
+        }
+    }
+}
+
+impl Action {
+    pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        canvas.narrow(self.only.as_deref(), &self.except)?;
+        for pass in &self.passes {
+            let before = self.validates.then(|| canvas.snapshot());
+            pass.apply(canvas).map_err(|fault| fault.or_at(pass.span))?;
+            match before {
+                Some(before) => check_unchanged(&before, &canvas.snapshot(), pass.span)?,
+                None => pass.credit(canvas)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Pass {
+    fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        match &self.effect {
+            Effect::Nothing => Ok(()),
+            Effect::Generate(all) => {
+                all.iter().try_for_each(|generated| generated.absorb(canvas, self.credits.first()))
+            }
+            Effect::Patch(all) => all.iter().try_for_each(|patch| patch.apply(canvas)),
+            Effect::Namespace(namespace) => namespace.apply(canvas),
+            Effect::Affix(affix) => affix.apply(canvas),
+            Effect::Labels(labels) => labels.apply(canvas),
+            Effect::Replicas(replicas) => replicas.apply(canvas),
+            Effect::Images(images) => images.apply(canvas),
+            Effect::Replacements(all) => all.iter().try_for_each(|replacement| replacement.apply(canvas)),
+            Effect::Vars(all) => all.iter().try_for_each(|var| var.bind(canvas)),
+            Effect::Hash => {
+                let author = canvas.author();
+                canvas.update_all(&|resource| generators::add_hash(resource, author))
+            }
+        }
+    }
+
+    /// kustomize credits a transformer on every resource that it saw, changed or not.
+    fn credit(&self, canvas: &mut Canvas) -> Result<()> {
+        if self.credits.is_empty() || matches!(self.effect, Effect::Generate(_)) {
+            return Ok(());
+        }
+        let author = canvas.author();
+        canvas.update_all(&|resource| {
+            let version = resource.draft(author);
+            crate::resource::annotations::rewrite(&mut version.document);
+            for credit in &self.credits {
+                match &mut version.past.audit {
+                    Some(audit) => Arc::make_mut(audit).transformations.push(credit.clone()),
+                    None => version.past.audit = Some(Audit::starting_at(credit.clone())),
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// A validator may only set the label `validated-by`.
+fn check_unchanged(before: &[Resource], after: &[Resource], span: Span) -> Result<()> {
+    let without_label = |resource: &Resource| {
+        let mut document = resource.document.clone();
+        let mut labels = crate::resource::annotations::strings(&document, "labels");
+        if labels.iter().any(|entry| entry.name() == "validated-by") {
+            labels.retain(|entry| entry.name() != "validated-by");
+            crate::resource::annotations::set_strings(&mut document, "labels", labels);
+        }
+        document
+    };
+    let differs = |(old, new): &(&Resource, &Resource)| {
+        !old.is_same_version(new) && (old.past != new.past || !old.document.same_content(&without_label(new)))
+    };
+    let change = match before.iter().zip(after).find(differs) {
+        _ if before.len() != after.len() => "added or removed resources".to_owned(),
+        Some((old, _)) => format!("changed {old}"),
+        None => return Ok(()),
+    };
+    Err(Fault::new(Code::InvalidManifest, span, format!("a validator {change}")).hint("list it under `transformers`"))
+}

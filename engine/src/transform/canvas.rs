@@ -1,0 +1,209 @@
+//! What a transform works on: a pool of resources, narrowed by the step's `only` and `except`.
+
+use std::sync::Arc;
+
+use compose_yaml::{Span, Value};
+use rustc_hash::FxHashSet;
+
+use super::pool::{Key, Pool, Slot, Slots, Update};
+use super::select::Selection;
+use super::vars::Var;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::kubernetes::config::Config;
+use crate::options::IfMissing;
+use crate::resource::{Author, Identity, Resource, check_distinct};
+
+/// What a transform may consult.
+#[derive(Clone, Copy)]
+pub(crate) struct Tools<'a> {
+    pub author: Author<'a>,
+    pub config: &'a Config,
+    pub missing_targets: IfMissing,
+}
+
+pub(crate) struct Canvas<'a> {
+    pub pool: &'a mut dyn Pool,
+    pub tools: Tools<'a>,
+    /// The vars that the step declared.
+    pub vars: Vec<Arc<Var>>,
+    /// Things that are no errors but are probably mistakes, such as an entry that matched nothing.
+    pub findings: Vec<Fault>,
+    only: Option<FxHashSet<Slot>>,
+    except: FxHashSet<Slot>,
+    added: u32,
+    /// The slots whose ids have changed since all ids were last known to be distinct; `None` if they never were.
+    renamed: Option<Vec<Slot>>,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(pool: &'a mut dyn Pool, tools: Tools<'a>) -> Canvas<'a> {
+        let (vars, findings, except) = Default::default();
+        Canvas { pool, tools, vars, findings, only: None, except, added: 0, renamed: None }
+    }
+
+    pub fn author(&self) -> Author<'a> {
+        self.tools.author
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.pool.as_build().is_some()
+    }
+
+    pub fn narrow(&mut self, only: Option<&[Selection]>, except: &[Selection]) -> Result<()> {
+        let select = |selections: &[Selection]| -> Result<FxHashSet<Slot>> {
+            let found = selections.iter().map(|selection| selection.find(self)).collect::<Result<Vec<_>>>()?;
+            Ok(found.into_iter().flatten().collect())
+        };
+        (self.only, self.except) = (only.map(select).transpose()?, select(except)?);
+        for selection in only.into_iter().flatten().filter(|_| self.only.as_ref().is_some_and(FxHashSet::is_empty)) {
+            self.findings.push(unmatched(selection.span, "this selector"));
+        }
+        Ok(())
+    }
+
+    pub fn outermost(&self) -> usize {
+        self.pool.rings() - 1
+    }
+
+    pub fn get(&self, slot: Slot) -> &Resource {
+        self.pool.get(slot)
+    }
+
+    /// The resources of a ring that the step may change.
+    pub fn members(&self, ring: usize, key: Key) -> Slots {
+        let mut slots = self.pool.members(ring, key);
+        if self.only.is_some() || !self.except.is_empty() {
+            slots.retain(|slot| self.may_change(*slot));
+        }
+        slots
+    }
+
+    pub fn may_change(&self, slot: Slot) -> bool {
+        !self.except.contains(&slot) && self.only.as_ref().is_none_or(|only| only.contains(&slot))
+    }
+
+    pub fn all(&self) -> Slots {
+        self.members(self.outermost(), Key::Any)
+    }
+
+    pub fn snapshot(&self) -> Vec<Resource> {
+        self.all().iter().map(|slot| self.get(*slot).clone()).collect()
+    }
+
+    /// The wanted resources of the first of `rings` that has any, and that ring.
+    pub fn nearest(
+        &self,
+        rings: std::ops::Range<usize>,
+        key: Key,
+        wanted: impl Fn(&Resource) -> Result<bool>,
+    ) -> Result<(usize, Slots)> {
+        for ring in rings.clone() {
+            let mut found = Slots::new();
+            for slot in self.members(ring, key) {
+                found.extend(wanted(self.get(slot))?.then_some(slot));
+            }
+            if !found.is_empty() {
+                return Ok((ring, found));
+            }
+        }
+        Ok((rings.start, Slots::new()))
+    }
+
+    /// The nearest resources that have had this name and are wanted.
+    pub fn named(&self, name: &str, wanted: impl Fn(&Resource) -> bool) -> Result<Slots> {
+        Ok(self.nearest(0..self.pool.rings(), Key::Name(name), |resource| Ok(wanted(resource)))?.1)
+    }
+
+    pub fn put(&mut self, slot: Slot, resource: Option<Resource>) {
+        let old = self.pool.get(slot);
+        match (&resource, &mut self.renamed) {
+            (Some(new), _) if new.is_same_version(old) => return,
+            (Some(new), Some(renamed)) if new.id != old.id => renamed.push(slot),
+            (None, Some(renamed)) => renamed.retain(|other| *other != slot),
+            _ => {}
+        }
+        self.pool.put(slot, resource);
+    }
+
+    pub fn update(&mut self, slots: &[Slot], update: &Update) -> Result<()> {
+        for (slot, resource) in slots.iter().zip(self.pool.updated(slots, update)) {
+            let resource = resource.map_err(|fault| about(self.get(*slot), fault))?;
+            self.put(*slot, Some(resource));
+        }
+        Ok(())
+    }
+
+    pub fn update_all(&mut self, update: &Update) -> Result<()> {
+        self.update(&self.all(), update)
+    }
+
+    /// A resource that this step brings into being, yet to be added.
+    pub fn create(&mut self, document: Value) -> Resource {
+        self.added += 1;
+        let identity = Identity { route: self.author().stamp.path.clone(), ordinal: self.added - 1 };
+        Resource::new(self.author(), document, identity)
+    }
+
+    pub fn add(&mut self, resource: Resource) {
+        let slot = self.pool.add(resource);
+        self.only.iter_mut().for_each(|only| _ = only.insert(slot));
+        self.renamed.iter_mut().for_each(|renamed| renamed.push(slot));
+    }
+
+    /// Refuses two resources with one id. A global step leaves that to the end of the build, which checks once.
+    pub fn check_distinct(&mut self) -> Result<()> {
+        if self.is_global() {
+            return Ok(());
+        }
+        let among = |key| check_distinct(self.pool.members(0, key).iter().map(|slot| self.get(*slot)));
+        match &self.renamed {
+            Some(renamed) if renamed.len() < 8 => {
+                renamed.iter().try_for_each(|slot| among(Key::Name(&self.get(*slot).id.name)))?;
+            }
+            _ => among(Key::Any)?,
+        }
+        self.renamed = Some(Vec::new());
+        Ok(())
+    }
+
+    /// Notes that an entry had no effect.
+    pub fn unmatched(&mut self, span: Span, what: &str) {
+        self.findings.push(unmatched(span, what));
+    }
+
+    /// The fault for a name or selector that had to pick one resource and picked `slots`.
+    pub fn ambiguous(&self, span: Span, what: impl std::fmt::Display, slots: &[Slot]) -> Fault {
+        let fault = Fault::new(Code::Ambiguous, span, format!("{what} matches {} resources", slots.len()));
+        let matches = slots.iter().take(4).map(|slot| self.get(*slot));
+        matches
+            .fold(fault, |fault, resource| fault.related(resource.span(), resource.to_string()))
+            .hint("say which by its kind, name or namespace; former names match too")
+    }
+
+    /// The fault for a name that no resource has.
+    pub fn no_match(&self, span: Span, message: String, kind: &str, name: &str) -> Fault {
+        let fault = Fault::new(Code::NoMatch, span, message);
+        let everything = self.pool.members(self.outermost(), Key::Any);
+        let resources = || everything.iter().map(|slot| self.get(*slot));
+        let of_kind = || resources().filter(|resource| kind.is_empty() || Key::Kind(kind).admits(resource));
+        let namesake = |resource: &&Resource| Key::Name(name).admits(resource);
+        let near =
+            crate::diagnostic::nearest(name, of_kind().flat_map(|resource| resource.ids().map(|(_, name, _)| name)));
+        match (of_kind().find(namesake).or(resources().find(namesake)), near) {
+            (Some(other), _) => fault.hint(format!("there is {other}, with apiVersion {}", other.id.gvk.api_version())),
+            (None, Some(near)) => fault.hint(format!("did you mean `{near}`?")),
+            (None, None) if self.is_global() => fault,
+            (None, None) => fault.hint("a step sees only its own layer; `scope: global` waits for the overlays"),
+        }
+    }
+}
+
+fn unmatched(span: Span, what: &str) -> Fault {
+    Fault::new(Code::Unmatched, span, format!("{what} matches nothing")).hint("correct it, or remove it")
+}
+
+/// Names the resource that a fault is in.
+pub(crate) fn about(resource: &Resource, fault: Fault) -> Fault {
+    fault.context(resource).related(resource.span(), "the resource")
+}

@@ -1,0 +1,94 @@
+//! Absorbs generated resources by kustomize's create, merge and replace rules, and gives their names a hash.
+
+use compose_yaml::{Entry, Span, Value};
+use ecow::{EcoString, EcoVec, eco_format};
+
+use super::Canvas;
+use super::pool::Key;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::generated::{merge_data, name_hash};
+use crate::resource::notes::{self, Bound};
+use crate::resource::{Audit, Author, Behavior, Resource, annotations, set_metadata};
+
+#[derive(Debug)]
+pub(crate) struct Generated {
+    pub document: Value,
+    pub behavior: Behavior,
+    pub needs_hash: bool,
+    pub span: Span,
+}
+
+impl Generated {
+    pub(super) fn absorb(&self, canvas: &mut Canvas, credit: Option<&EcoString>) -> Result<()> {
+        let author = canvas.author();
+        let mut new = canvas.create(self.document.clone());
+        let version = new.draft(author);
+        annotations::rewrite(&mut version.document);
+        version.past.needs_hash |= self.needs_hash;
+        version.past.is_generated = true;
+        version.past.audit = credit.cloned().map(Audit::starting_at);
+        let behavior = if self.behavior == Behavior::Create { version.past.behavior } else { self.behavior };
+        let rings = if behavior == Behavior::Create { 1 } else { canvas.pool.rings() };
+        let (_, found) = canvas.nearest(0..rings, Key::Name(&new.id.name), |old| Ok(old.has_had(&new.id)))?;
+        match (found.as_slice(), behavior) {
+            ([], Behavior::Create) => canvas.add(new),
+            ([], _) => {
+                let message = format!("there is no {new} to merge into or replace");
+                return Err(canvas.no_match(self.span, message, &new.id.gvk.kind, &new.id.name));
+            }
+            (&[slot], Behavior::Create) => {
+                return Err(Fault::new(Code::DuplicateResource, self.span, format!("{new} already exists"))
+                    .related(canvas.get(slot).span(), "the existing one")
+                    .hint("add `behavior: merge` or `behavior: replace`"));
+            }
+            (&[slot], _) => {
+                let absorbed = absorb(canvas.get(slot).clone(), &new, behavior, author);
+                canvas.put(slot, Some(absorbed));
+            }
+            (several, _) => return Err(canvas.ambiguous(self.span, &new, several)),
+        }
+        Ok(())
+    }
+}
+
+/// The old resource with the new one's content. It keeps its name and past, and its labels unless the new one has them.
+fn absorb(mut old: Resource, new: &Resource, behavior: Behavior, author: Author) -> Resource {
+    let mut document = new.document.clone();
+    for field in ["labels", "annotations"] {
+        let own = annotations::strings(&new.document, field);
+        let inherited = annotations::strings(&old.document, field).into_iter();
+        let inherited = inherited.filter(|entry| own.iter().all(|other| other.name() != entry.name()));
+        let entries: EcoVec<Entry> = inherited.chain(own.iter().cloned()).collect();
+        annotations::set_strings(&mut document, field, entries);
+    }
+    annotations::rewrite(&mut document);
+    let span_of = |key| old.document.at(&["metadata", key]).map_or(Span::NONE, Value::span);
+    set_metadata(&mut document, "name", &old.id.name, span_of("name"));
+    set_metadata(&mut document, "namespace", &old.id.namespace, span_of("namespace"));
+    if behavior == Behavior::Merge {
+        merge_data(&mut document, &old.document);
+    }
+    old.set_document(author, document);
+    let past = &mut old.draft(author).past;
+    past.needs_hash &= new.past.needs_hash;
+    if let (Some(audit), Some(newer), Behavior::Replace) = (&mut past.audit, &new.past.audit, behavior) {
+        std::sync::Arc::make_mut(audit).origin = newer.origin.clone();
+    }
+    old
+}
+
+/// Ends the name with a hash of the content, if the resource wants one.
+pub(crate) fn add_hash(resource: &mut Resource, author: Author) -> Result<()> {
+    if !resource.past.needs_hash {
+        return Ok(());
+    }
+    let mut as_written =
+        |value: &Value| value.note::<Bound>().map(|bound| value.with_text(bound.written.clone(), value.span()));
+    let unbound = resource.noted.then(|| notes::map_scalars(&resource.document, &mut as_written)).flatten();
+    let name = eco_format!("{}-{}", resource.id.name, name_hash(unbound.as_ref().unwrap_or(&resource.document))?);
+    let span = resource.document.at(&["metadata", "name"]).map_or(Span::NONE, Value::span);
+    resource.remember_id(author);
+    resource.edit(author, |document| set_metadata(document, "name", &name, span));
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! `labels`, `commonLabels` and `commonAnnotations`: entries added to the maps that field specs lead to.
+
+use std::borrow::Cow;
+
+use compose_yaml::{Entry, Span, Style, Tag, Value};
+
+use super::{Canvas, Fields};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::kubernetes::Gvk;
+use crate::kubernetes::config::{Config, Table, merge};
+use crate::kubernetes::field_spec::{Change, Field, Leaf};
+use crate::manifest::shapes::Pairs;
+use crate::resource::notes::Twin;
+use crate::resource::{Author, Resource};
+
+#[derive(Debug)]
+pub(crate) struct Labels {
+    pub pairs: Pairs,
+    pub fields: Fields,
+    /// An entry of `labels` adds to its own fields those of the layer's tables.
+    pub reach: Option<Reach>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Metadata,
+    Templates,
+    Selectors,
+}
+
+impl Labels {
+    pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        let (author, fields) = (canvas.author(), self.fields(canvas.tools.config)?);
+        let entry = |(key, text): (&crate::manifest::shapes::Word, &crate::manifest::shapes::Text)| {
+            let style = if compose_yaml::resolve(text) == Tag::Str { Style::Plain } else { Style::DoubleQuoted };
+            let value = Value::scalar(text.shared(), Tag::Str, style, text.span);
+            (
+                Entry { key: Value::untagged(key.0.clone(), text.span), value: value.clone() },
+                value.with_note(Twin::fresh()),
+            )
+        };
+        let entries: Vec<(Entry, Value)> = self.pairs.iter().map(entry).collect();
+        if entries.is_empty() {
+            return Ok(());
+        }
+        canvas.update_all(&|resource| {
+            entries.iter().try_for_each(|(entry, twin)| add(resource, author, &fields, entry, twin))
+        })
+    }
+
+    fn fields<'a>(&'a self, config: &'a Config) -> Result<Cow<'a, [Field]>> {
+        let own = self.fields.get(config);
+        let Some(reach) = self.reach else { return Ok(own.into()) };
+        let fields = merge(own, config.fields(Table::Labels))?;
+        let metadata = [Field::new(Gvk::default(), "metadata/labels", true, Span::NONE)];
+        Ok(match reach {
+            Reach::Selectors => merge(&fields, config.fields(Table::CommonLabels))?,
+            Reach::Templates => merge(&merge(&fields, config.fields(Table::TemplateLabels))?, &metadata)?,
+            Reach::Metadata => merge(&fields, &metadata)?,
+        }
+        .into())
+    }
+}
+
+fn add(resource: &mut Resource, author: Author, fields: &[Field], entry: &Entry, twin: &Value) -> Result<()> {
+    let mut selected: smallvec::SmallVec<[&Field; 12]> = smallvec::SmallVec::new();
+    selected.extend(fields.iter().filter(|field| field.gvk.selects(&resource.id.gvk)));
+    let has_twins = selected.len() > 1;
+    for field in selected {
+        resource.visit(author, field, Leaf::Map, &mut |map, _| match map.as_map() {
+            None if map.is_null() => Ok(None),
+            None => Err(Fault::new(Code::FieldType, map.span(), format!("`{}` is not a map", field.path))),
+            Some(entries) => Ok(Some(match map.position(entry.name()) {
+                Some(index) => {
+                    let old = &entries[index].value;
+                    let style = if old.is_scalar() { old.style() } else { Style::Plain };
+                    Change::SetField(index, entry.value.clone().with_style(style))
+                }
+                None if has_twins => Change::Append(Entry { key: entry.key.clone(), value: twin.clone() }),
+                None => Change::Append(entry.clone()),
+            })),
+        })?;
+    }
+    if has_twins {
+        resource.draft(author).noted = true;
+    }
+    Ok(())
+}

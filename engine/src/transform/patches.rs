@@ -1,0 +1,179 @@
+//! Finds a patch's targets, applies it, and keeps the books as kustomize does around that.
+
+use compose_yaml::{Span, Style, Value};
+
+use super::Canvas;
+use super::canvas::about;
+use super::pool::Slots;
+use super::select::Selection;
+use crate::diagnostic::Result;
+use crate::manifest::shapes::PatchOptions;
+use crate::patch::{JsonPatch, merge};
+use crate::resource::{Author, Id, Resource, annotations, notes, set_metadata};
+
+#[derive(Debug)]
+pub(crate) struct Patch {
+    pub body: Body,
+    /// Without one, a strategic merge patch names its own target.
+    pub target: Option<Selection>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Body {
+    Merge {
+        patch: Value,
+        options: PatchOptions,
+        /// kustomize applies a patch with a `target`, or from `patchesStrategicMerge`, by way of a copy. In that its
+        /// labels and annotations are strings, so a null sets the text `null` and deletes nothing.
+        as_copy: bool,
+    },
+    Json {
+        patch: JsonPatch,
+        /// `patches` records the target's id as a former one; `patchesJson6902` does not.
+        remembers_id: bool,
+    },
+}
+
+impl Patch {
+    pub(super) fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        let author = canvas.author();
+        let slots = self.targets(canvas)?;
+        if let Some(target) = self.target.as_ref().filter(|_| slots.is_empty()) {
+            canvas.unmatched(target.span, "this patch's target");
+        }
+        let in_patch = |fault: crate::diagnostic::Fault| fault.or_at(self.span).related(self.span, "the patch");
+        match &self.body {
+            Body::Json { patch, remembers_id } => {
+                canvas.update(&slots, &|resource| apply_json(resource, author, patch, *remembers_id)).map_err(in_patch)
+            }
+            Body::Merge { patch, options, as_copy } => {
+                let copy = as_copy.then(|| copy_of(patch));
+                for slot in slots {
+                    let old = canvas.get(slot);
+                    let patch = copy.as_ref().map_or_else(|| patch.clone(), |copy| with_api_version(copy, old));
+                    let new = apply_merge(old, author, &patch, options).map_err(|fault| in_patch(about(old, fault)))?;
+                    canvas.put(slot, new);
+                }
+                if *as_copy { canvas.check_distinct().map_err(in_patch) } else { Ok(()) }
+            }
+        }
+    }
+
+    fn targets(&self, canvas: &Canvas) -> Result<Slots> {
+        let patch = match (&self.target, &self.body) {
+            (Some(target), _) => return target.find(canvas),
+            (None, Body::Merge { patch, .. }) => patch,
+            (None, Body::Json { .. }) => return Ok(Slots::new()),
+        };
+        let id = Id::of(patch, canvas.author().schema, None);
+        let slots = canvas.named(&id.name, |resource| resource.has_had(&id))?;
+        let span = patch.at(&["metadata", "name"]).unwrap_or(patch).span();
+        let fault = match slots.len() {
+            1 => return Ok(slots),
+            0 => canvas.no_match(span, format!("this patch is for {id}, which does not exist"), &id.gvk.kind, &id.name),
+            _ => canvas.ambiguous(span, format!("the patch for {id}"), &slots),
+        };
+        Err(fault.related(self.span, "the patch is listed here"))
+    }
+}
+
+fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, remembers_id: bool) -> Result<()> {
+    if remembers_id {
+        resource.remember_id(author);
+    }
+    let parted = resource.noted.then(|| notes::part_twins(&resource.document)).flatten();
+    let mut document = patch.apply(parted.as_ref().unwrap_or(&resource.document))?;
+    annotations::rewrite(&mut document);
+    if !resource.past.is_kept() {
+        annotations::drop_if_empty(&mut document);
+    }
+    resource.set_document(author, document);
+    annotations::adopt(resource.draft(author));
+    Ok(())
+}
+
+fn copy_of(patch: &Value) -> Value {
+    let mut copy = patch.clone();
+    for field in ["labels", "annotations"] {
+        annotations::set_strings(&mut copy, field, annotations::strings(patch, field));
+    }
+    copy
+}
+
+fn with_api_version(patch: &Value, target: &Resource) -> Value {
+    let mut patch = patch.clone();
+    let span = target.document.get("apiVersion").map_or(Span::NONE, Value::span);
+    patch.set("apiVersion", Value::untagged(target.id.gvk.api_version(), span));
+    patch
+}
+
+/// `None` if the patch deletes the resource.
+fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOptions) -> Result<Option<Resource>> {
+    let mut resource = old.clone();
+    if options.allow_name_change || options.allow_kind_change {
+        resource.remember_id(author);
+    }
+    let merged = merge(author.schema, &resource.document, patch)?;
+    let Some(mut document) = merged.filter(|document| document.as_map().is_some_and(|entries| !entries.is_empty()))
+    else {
+        return Ok(None);
+    };
+    if resource.noted {
+        write_through_twins(&resource.document, patch, &mut document);
+    }
+    let span_of = |path: &[&str]| old.document.at(path).map_or(Span::NONE, Value::span);
+    if !options.allow_kind_change {
+        let style = document.get("kind").map_or(Style::Plain, Value::style);
+        document.set("kind", Value::untagged(old.id.gvk.kind.clone(), span_of(&["kind"])).with_style(style));
+    }
+    if !options.allow_name_change {
+        set_metadata(&mut document, "name", &old.id.name, span_of(&["metadata", "name"]));
+    }
+    set_metadata(&mut document, "namespace", &old.id.namespace, span_of(&["metadata", "namespace"]));
+    if discards_annotations(patch) {
+        resource.draft(author).past.forget();
+    } else if resource.past.is_kept() && document.at(&["metadata", "annotations"]).is_none() {
+        annotations::rewrite(&mut document);
+    }
+    resource.set_document(author, document);
+    annotations::adopt(resource.draft(author));
+    Ok(Some(resource))
+}
+
+/// Whether the patch removes all annotations, and in kustomize the resource's past with them.
+fn discards_annotations(patch: &Value) -> bool {
+    let discards = |value: &Value| {
+        value.is_null() || value.get("$patch").is_some_and(|directive| matches!(directive.text(), "replace" | "delete"))
+    };
+    patch
+        .get("metadata")
+        .is_some_and(|metadata| discards(metadata) || metadata.get("annotations").is_some_and(discards))
+}
+
+/// Gives the twins of each scalar that the patch set its new value. Of two that it sets, the later key wins.
+fn write_through_twins(old: &Value, patch: &Value, merged: &mut Value) {
+    fn find<'p>(old: &Value, patch: &'p Value, path: &mut Vec<&'p str>, found: &mut Vec<(Vec<&'p str>, Value)>) {
+        if notes::is_twin(old) && patch.is_scalar() && !patch.is_null() {
+            found.push((path.clone(), old.clone()));
+        }
+        let is_merged = patch.get("$patch").is_none_or(|directive| directive.text() == "merge");
+        for entry in patch.as_map().filter(|_| is_merged).unwrap_or_default() {
+            if let Some(child) = old.get(entry.name()) {
+                path.push(entry.name());
+                find(child, &entry.value, path, found);
+                path.pop();
+            }
+        }
+    }
+    let mut found = Vec::new();
+    find(old, patch, &mut Vec::new(), &mut found);
+    found.sort_by(|a, b| a.0.cmp(&b.0));
+    for (path, twin) in found {
+        if let Some(written) = path.iter().try_fold(&mut *merged, |value, key| value.get_mut(key)) {
+            let new = notes::inherit(&twin, written.clone());
+            written.clone_from(&new);
+            notes::follow_twin(merged, &twin, &new);
+        }
+    }
+}
