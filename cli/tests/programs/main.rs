@@ -1,0 +1,4 @@
+//! Tests that need real programs, servers or timing. One module for each subject.
+
+mod common;
+mod process;
