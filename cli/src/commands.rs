@@ -1,6 +1,10 @@
 //! The command line: one module for each command.
 
 mod build;
+mod completion;
+mod diff;
+mod graph;
+mod schema;
 
 use std::process::ExitCode;
 
@@ -23,12 +27,24 @@ struct Arguments {
 enum Command {
     /// Prints the resources of a layer
     Build(build::Arguments),
+    /// Shows a layer's steps, their order and their scope
+    Graph(graph::Arguments),
+    /// Compares two builds by resource and field
+    Diff(diff::Arguments),
+    /// Prints the JSON Schema of composition.yaml
+    Schema,
+    /// Prints a script with which a shell completes compose's commands
+    Completion(completion::Arguments),
 }
 
 impl Command {
     fn run(self) -> Outcome {
         match self {
             Command::Build(arguments) => build::run(&arguments),
+            Command::Graph(arguments) => graph::run(&arguments),
+            Command::Diff(arguments) => diff::run(&arguments),
+            Command::Schema => schema::run(),
+            Command::Completion(arguments) => completion::run(&arguments),
         }
     }
 }

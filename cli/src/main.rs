@@ -6,6 +6,7 @@ mod disk;
 mod failure;
 mod flags;
 mod render;
+mod revision;
 mod roots;
 
 use std::process::ExitCode;

@@ -59,6 +59,13 @@ impl<'a> Drawn<'a> {
     }
 }
 
+/// Spells out the control characters in users' text, so that it stays on its line and cannot drive the terminal.
+pub fn escaped(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() && c != '\t' { c.escape_debug().to_string() } else { c.to_string() })
+        .collect()
+}
+
 /// Blanks out control characters, byte for byte: text from a file must not drive the terminal.
 fn printable(text: &str) -> String {
     let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');

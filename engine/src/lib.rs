@@ -27,6 +27,7 @@ mod field;
 mod files;
 mod finish;
 mod generated;
+pub mod graph;
 mod image;
 mod kubernetes;
 mod label_selector;
@@ -51,6 +52,7 @@ mod world;
 
 pub use code::CODES;
 pub use engine::Engine;
+pub use manifest::json_schema::composition_schema;
 pub use options::{IfMissing, LoadRestrictor, Options, Reorder};
 pub use output::{Build, Document};
 pub use report::{Diagnostic, Error, Place};

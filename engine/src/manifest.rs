@@ -2,6 +2,7 @@
 
 pub(crate) mod composition;
 pub(crate) mod decode;
+pub(crate) mod json_schema;
 pub(crate) mod kustomization;
 mod operation;
 pub(crate) mod shapes;
@@ -78,15 +79,25 @@ pub(crate) struct Declared {
 }
 
 /// The keys of a step beside its operation. A kustomization's steps have none.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, schemars::JsonSchema)]
 pub(crate) struct Controls {
+    /// What other steps call it. The default is the operation, or the folder's name for an import or include.
     pub name: Option<Text>,
     pub scope: Spanned<Scope>,
+    /// The steps whose output it sees, in place of everything above it.
     pub after: Option<Vec<Text>>,
+    /// The transforms on whose input it runs. A path such as `base/images` names one inside an import.
     pub before: Vec<Text>,
+    /// The resources that it may see.
+    #[schemars(schema_with = "json_schema::selectors")]
     pub only: Option<Vec<Spanned<Selector>>>,
+    /// The resources that it may not see.
+    #[schemars(schema_with = "json_schema::selectors")]
     pub except: Vec<Spanned<Selector>>,
+    /// Whether an import's global steps run at its boundary, as if it were the root.
     pub sealed: bool,
+    /// Changes to the steps of an import or include, by their paths or by globs.
+    #[schemars(with = "std::collections::BTreeMap<String, Override>")]
     pub overrides: Vec<(Text, Override)>,
 }
 

@@ -1,0 +1,120 @@
+//! `compose diff`: what differs between two builds, or between a git revision and the work tree.
+
+mod fields;
+mod pairs;
+mod report;
+mod resources;
+mod secrets;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use compose_engine::{Engine, Error, World};
+
+use self::report::Report;
+use self::resources::Resource;
+use crate::failure::{Failure, Outcome, print, tell};
+use crate::flags::BuildFlags;
+use crate::render::escaped;
+use crate::revision::Revision;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "compose diff [OPTIONS] A B\n       compose diff [OPTIONS] --rev REV [DIR]...",
+    after_help = "Exits with 0 if nothing differs, 1 if something does, and 2 if the comparison could not be made."
+)]
+pub struct Arguments {
+    /// A and B: each a folder to build or a file of built YAML. With --rev: any number of folders or globs [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compares each DIR as it is in this git revision with the work tree
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    #[command(flatten)]
+    view: View,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+/// Which differences are shown.
+#[derive(clap::Args, Clone, Copy)]
+struct View {
+    /// Leaves out a resource's change of name or namespace, and the references that follow it
+    #[arg(long)]
+    ignore_renames: bool,
+    /// Prints the values in Secrets
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut report = Report::new(arguments.view);
+    match (&arguments.rev, arguments.paths.as_slice()) {
+        (Some(rev), []) => since(rev, &[".".into()], &arguments.flags, &mut report)?,
+        (Some(rev), patterns) => since(rev, patterns, &arguments.flags, &mut report)?,
+        (None, [old, new]) => {
+            let engine = arguments.flags.engine()?;
+            report.compare(None, &resources::at(&engine, old)?, &resources::at(&engine, new)?);
+        }
+        (None, _) => return Err(Failure::Other("`diff` takes two folders or files, or `--rev REV`".to_owned())),
+    }
+    let text = report.into_text();
+    match print([text.as_str()]) {
+        // The answer stands even if the reader has seen enough.
+        Ok(()) | Err(Failure::ClosedPipe) => Ok(ExitCode::from(u8::from(!text.is_empty()))),
+        Err(failure) => Err(failure),
+    }
+}
+
+fn since(rev: &str, patterns: &[PathBuf], flags: &BuildFlags, report: &mut Report) -> Outcome<()> {
+    let revision = Revision::open(flags.world()?, rev, patterns)?;
+    let then = Engine::new(revision.clone(), flags.options());
+    let (disk, now) = (flags.world()?, flags.engine()?);
+    let mut roots = Vec::new();
+    for pattern in patterns {
+        let mut matched = match (now.roots(pattern), then.roots(pattern)) {
+            (Err(error), Err(_)) => return Err(error.into()),
+            (now, then) => [now.unwrap_or_default(), then.unwrap_or_default()].concat(),
+        };
+        matched.sort();
+        matched.dedup();
+        matched.retain(|root| !roots.contains(root));
+        roots.append(&mut matched);
+    }
+    for root in &roots {
+        let name = escaped(&root.to_string_lossy());
+        let failed = |place: &str, error: Error| {
+            tell(&format!("`{name}` does not build in {place}:\n"));
+            Failure::from(error)
+        };
+        let (old, new) = (then.build(root), now.build(root));
+        let is_new = old.as_ref().is_err_and(|error| is_absent(&revision, root, error));
+        let side = |built: Result<_, Error>, may_lack: bool, place: &str| -> Outcome<Vec<Resource>> {
+            match built {
+                Ok(build) => resources::of(&build),
+                Err(_) if may_lack => Ok(Vec::new()),
+                Err(error) => Err(failed(place, error)),
+            }
+        };
+        let is_deleted = !is_new && new.as_ref().is_err_and(|error| is_absent(&disk, root, error));
+        let new = side(new, is_deleted, "the work tree")?;
+        let old = side(old, is_new, &format!("`{}`", escaped(rev)))?;
+        let note = if is_new {
+            " (new)"
+        } else if is_deleted {
+            " (deleted)"
+        } else {
+            ""
+        };
+        report.compare(Some(&format!("{name}{note}")), &old, &new);
+    }
+    Ok(())
+}
+
+/// Whether a build failed only because there is no layer at `root`. A fault further in has a place.
+fn is_absent(world: &impl World, root: &Path, error: &Error) -> bool {
+    let is_missing = || world.probe(&world.current_dir().join(root)).is_err_and(|e| e.kind() == ErrorKind::NotFound);
+    matches!(error.diagnostics.as_slice(), [only] if only.place.is_none()
+        && (only.code == "no-manifest" || (only.code == "unreadable" && is_missing())))
+}

@@ -1,0 +1,10 @@
+//! `compose schema`: the JSON Schema of a composition.
+
+use std::process::ExitCode;
+
+use crate::failure::{Outcome, print};
+
+pub fn run() -> Outcome {
+    print([compose_engine::composition_schema().as_str()])?;
+    Ok(ExitCode::SUCCESS)
+}

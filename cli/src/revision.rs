@@ -1,0 +1,104 @@
+//! A git revision as the engine's world. It stands where the work tree stands, so paths and messages are the same.
+//!
+//! Nothing in the work tree is ever read in the revision's place, and git is asked for nothing that writes.
+
+mod git;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use compose_engine::{FileType, World};
+
+use self::git::{Kind, Object, Repository};
+use crate::disk::Disk;
+use crate::failure::{Failure, Outcome};
+
+#[derive(Clone)]
+pub struct Revision(Arc<Inner>);
+
+struct Inner {
+    /// What lies outside the repository has no history, and is taken as it is.
+    disk: Disk,
+    repository: Repository,
+    /// By absolute path.
+    objects: BTreeMap<PathBuf, Object>,
+}
+
+impl Revision {
+    /// The revision `rev` of the one repository that holds `roots`, which need not exist.
+    pub fn open(disk: Disk, rev: &str, roots: &[PathBuf]) -> Outcome<Revision> {
+        let nearest_folder = |root: &PathBuf| {
+            let path = disk.current_dir().join(root);
+            path.ancestors().filter(|path| path.is_dir()).find_map(|path| dunce::canonicalize(path).ok())
+        };
+        let folders: Vec<PathBuf> = roots.iter().map(|root| nearest_folder(root).unwrap_or_default()).collect();
+        let cannot = || Failure::cannot(format!("read the revision `{rev}`"));
+        let repository = Repository::around(folders.first().unwrap_or(&disk.current_dir())).map_err(cannot())?;
+        if let Some((root, _)) = roots.iter().zip(&folders).find(|(_, folder)| !folder.starts_with(&repository.top)) {
+            let (root, top) = (root.display(), repository.top.display());
+            return Err(Failure::Other(format!("`{root}` is outside the repository at `{top}`")));
+        }
+        let objects = repository.objects(rev).map_err(cannot())?;
+        Ok(Revision(Arc::new(Inner { disk, repository, objects })))
+    }
+
+    /// Whether the revision, and not the disk, says what is at `path`.
+    fn covers(&self, path: &Path) -> bool {
+        path.starts_with(&self.0.repository.top)
+    }
+
+    fn object(&self, path: &Path) -> io::Result<&Object> {
+        let mut plain = PathBuf::new();
+        path.components()
+            .for_each(|part| if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) });
+        let nearest = plain.ancestors().find_map(|above| self.0.objects.get_key_value(above));
+        match nearest {
+            Some((_, Object { kind: Kind::Submodule, .. })) => {
+                Err(io::Error::other("it is in a git submodule, whose files `--rev` cannot read"))
+            }
+            Some((found, object)) if *found == plain => Ok(object),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+}
+
+impl World for Revision {
+    fn current_dir(&self) -> PathBuf {
+        self.0.disk.current_dir()
+    }
+
+    fn probe(&self, path: &Path) -> io::Result<FileType> {
+        if !self.covers(path) {
+            return self.0.disk.probe(path);
+        }
+        let (object, repository) = (self.object(path)?, &self.0.repository);
+        Ok(match object.kind {
+            Kind::File => FileType::File(repository.size(object)?),
+            Kind::Link => FileType::Link(git::path(&repository.content(object)?)),
+            Kind::Folder | Kind::Submodule => FileType::Folder,
+        })
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if !self.covers(path) {
+            return self.0.disk.read(path);
+        }
+        let (object, repository) = (self.object(path)?, &self.0.repository);
+        let stored = repository.content(object)?;
+        // A checkout may change line ends or decrypt. Asking costs a process, which a file that is just as stored saves.
+        let is_as_stored = self.0.disk.probe(path).is_ok_and(|found| found == FileType::File(stored.len() as u64))
+            && self.0.disk.read(path).is_ok_and(|bytes| bytes == stored);
+        if is_as_stored { Ok(stored) } else { repository.checked_out(object, path) }
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        if !self.covers(path) {
+            return self.0.disk.list(path);
+        }
+        let below = self.0.objects.range(path.to_owned()..).map_while(|(found, _)| found.strip_prefix(path).ok());
+        Ok(below.filter(|rest| rest.iter().count() == 1).map(|name| name.as_os_str().to_owned()).collect())
+    }
+}

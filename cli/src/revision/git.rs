@@ -1,0 +1,142 @@
+//! Reads a repository's objects through the user's own `git`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+pub struct Repository {
+    /// The work tree's root, free of links.
+    pub top: PathBuf,
+    sizes: Mutex<Batch>,
+    contents: Mutex<Batch>,
+}
+
+pub struct Object {
+    pub kind: Kind,
+    id: String,
+}
+
+pub enum Kind {
+    File,
+    Link,
+    Folder,
+    Submodule,
+}
+
+impl Repository {
+    pub fn around(folder: &Path) -> io::Result<Repository> {
+        let top = output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
+        let top = dunce::canonicalize(path(top.strip_suffix(b"\n").unwrap_or(&top)))?;
+        let start = |mode| Batch::start(&top, mode).map(Mutex::new);
+        Ok(Repository { sizes: start("--batch-check")?, contents: start("--batch")?, top })
+    }
+
+    /// Everything in a revision, by the path that it would have in the work tree.
+    pub fn objects(&self, rev: &str) -> io::Result<BTreeMap<PathBuf, Object>> {
+        let unknown = || io::Error::other("git knows no such commit, branch or tag; a shallow clone may lack it");
+        // With `^` in front, git would name a commit to leave out, and with `-` an option.
+        if rev.is_empty() || rev.starts_with(['-', '^']) {
+            return Err(unknown());
+        }
+        let id = output(git(&self.top).args(["rev-parse", "--verify", "--quiet", &format!("{rev}^{{tree}}")]));
+        let id = String::from_utf8_lossy(&id.map_err(|_| unknown())?).trim().to_owned();
+        let listing = output(git(&self.top).args(["ls-tree", "-r", "-t", "-z", "--full-tree", &id]))?;
+        let mut objects = BTreeMap::from([(self.top.clone(), Object { kind: Kind::Folder, id })]);
+        for line in listing.split(|byte| *byte == 0).filter(|line| !line.is_empty()) {
+            let (name, object) = entry(line).ok_or_else(|| io::Error::other("`git ls-tree` printed an odd line"))?;
+            objects.insert(self.top.join(name), object);
+        }
+        Ok(objects)
+    }
+
+    pub fn size(&self, object: &Object) -> io::Result<u64> {
+        self.sizes.lock().unwrap_or_else(PoisonError::into_inner).ask(object)
+    }
+
+    /// The bytes as they are stored.
+    pub fn content(&self, object: &Object) -> io::Result<Vec<u8>> {
+        let mut batch = self.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let (size, mut bytes) = (batch.ask(object)?, Vec::new());
+        batch.answers.by_ref().take(size).read_to_end(&mut bytes)?;
+        batch.answers.read_exact(&mut [0])?;
+        Ok(bytes)
+    }
+
+    /// The bytes that a checkout would write to `path`.
+    pub fn checked_out(&self, object: &Object, path: &Path) -> io::Result<Vec<u8>> {
+        let mut option = OsString::from("--path=");
+        for (index, name) in path.strip_prefix(&self.top).map_err(io::Error::other)?.iter().enumerate() {
+            option.push(if index == 0 { "" } else { "/" });
+            option.push(name);
+        }
+        output(git(&self.top).args(["cat-file", "--filters"]).arg(option).arg(&object.id))
+    }
+}
+
+/// Reads `MODE TYPE ID`, a tab and a path.
+fn entry(line: &[u8]) -> Option<(PathBuf, Object)> {
+    let tab = line.iter().position(|byte| *byte == b'\t')?;
+    let mut words = str::from_utf8(&line[..tab]).ok()?.split(' ');
+    let kind = match (words.next()?, words.next()?) {
+        (_, "tree") => Kind::Folder,
+        (_, "commit") => Kind::Submodule,
+        ("120000", _) => Kind::Link,
+        _ => Kind::File,
+    };
+    Some((path(&line[tab + 1..]), Object { kind, id: words.next()?.to_owned() }))
+}
+
+/// A running `git cat-file`, which answers for one object at a time.
+struct Batch {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Batch {
+    fn start(top: &Path, mode: &str) -> io::Result<Batch> {
+        let mut child = git(top).args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        Ok(Batch { answers: BufReader::new(child.stdout.take().expect("stdout is piped")), child })
+    }
+
+    /// Gives the object's size, from the line `ID TYPE SIZE` that opens the answer.
+    fn ask(&mut self, object: &Object) -> io::Result<u64> {
+        self.child.stdin.as_mut().expect("stdin is piped").write_all(format!("{}\n", object.id).as_bytes())?;
+        let mut line = String::new();
+        self.answers.read_line(&mut line)?;
+        let size = line.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+        size.ok_or_else(|| io::Error::other(format!("git does not have the object {}", object.id)))
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    // In a hook these may be relative, or make git take any folder for the work tree's root.
+    command.current_dir(folder).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    command
+}
+
+fn output(command: &mut Command) -> io::Result<Vec<u8>> {
+    let output = command.output().map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(io::Error::other(format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim())))
+}
+
+/// git prints a path as its bytes on Unix, and as UTF-8 elsewhere.
+pub fn path(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}

@@ -1,0 +1,211 @@
+//! Unfolds the layers' plans into one graph, and orders the global steps as `finish::global` runs them.
+
+use compose_yaml::{FileId, Span};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::{Edge, Graph, Step};
+use crate::db::Db;
+use crate::diagnostic::Faults;
+use crate::files;
+use crate::load::Work;
+use crate::lower::order::{Link, Order};
+use crate::lower::{Layer, Placed, plan};
+use crate::manifest::Scope;
+use crate::manifest::shapes::Text;
+
+pub(super) fn graph<'db>(db: &'db dyn Db, root: Layer<'db>, depth: Option<usize>) -> Result<Graph, Faults> {
+    let mut walk = Walk { db, steps: Vec::new(), edges: IndexMap::new(), files: FxHashMap::default() };
+    walk.sealed(root, None, depth.unwrap_or(usize::MAX))?;
+    let mut edges: Vec<Edge> =
+        walk.edges.into_iter().map(|((from, to), is_written)| Edge { from, to, is_written }).collect();
+    edges.sort_by_key(|edge| (edge.to, edge.from));
+    Ok(Graph { steps: walk.steps, edges })
+}
+
+struct Walk<'db> {
+    db: &'db dyn Db,
+    steps: Vec<Step>,
+    /// Whether each is written.
+    edges: IndexMap<(usize, usize), bool>,
+    /// Each manifest's name, and the offsets of its line feeds.
+    files: FxHashMap<FileId, (String, Vec<usize>)>,
+}
+
+/// What a layer leaves for the one around it to connect.
+#[derive(Default)]
+struct Ends {
+    /// The layer steps that no other takes from.
+    tips: Vec<usize>,
+    /// The global steps of its imports that wait for no other, and those that no other waits for.
+    first: Vec<usize>,
+    last: Vec<usize>,
+    /// The global steps of its includes and then its own, which run one after another.
+    chain: Vec<usize>,
+}
+
+/// A step that another takes from, and whether that is written.
+type Input = (usize, bool);
+
+impl<'db> Walk<'db> {
+    /// Adds a layer whose global steps run at its end, and gives its last steps.
+    fn sealed(&mut self, layer: Layer<'db>, parent: Option<usize>, depth: usize) -> Result<Vec<usize>, Faults> {
+        let ends = self.layer(layer, parent, &[], depth)?;
+        let Ends { mut tips, first, last, .. } = self.close_chain(ends);
+        if tips.len() > 1 && first.len() > 1 {
+            let start = plan(self.db, layer).as_ref()?.home.span(self.db);
+            let join = self.add(parent, ".", "join", start);
+            self.connect(&tips, &[join]);
+            tips = vec![join];
+        }
+        self.connect(&tips, &first);
+        Ok(if last.is_empty() { tips } else { last })
+    }
+
+    /// Puts an imported layer's own global steps after those of its imports.
+    fn close_chain(&mut self, mut ends: Ends) -> Ends {
+        for step in std::mem::take(&mut ends.chain) {
+            if ends.first.is_empty() {
+                ends.first.push(step);
+            }
+            self.connect(&ends.last, &[step]);
+            ends.last = vec![step];
+        }
+        ends
+    }
+
+    fn layer(
+        &mut self,
+        layer: Layer<'db>,
+        parent: Option<usize>,
+        given: &[Input],
+        depth: usize,
+    ) -> Result<Ends, Faults> {
+        let plan = plan(self.db, layer).as_ref()?;
+        let (order, mut ends, mut faults) = (&plan.order, Ends::default(), Faults::default());
+        let mut added: Vec<usize> = Vec::with_capacity(plan.steps.len());
+        for (index, node) in order.graph.node_indices().zip(&plan.steps) {
+            let placed = &order.graph[index];
+            let step = self.add_placed(parent, placed);
+            added.push(step);
+            let is_written = |from| order.graph.find_edge(from, index).is_some_and(|e| order.graph[e] == Link::Written);
+            let mut inputs: Vec<Input> =
+                order.inputs(index).into_iter().map(|from| (added[from.index()], is_written(from))).collect();
+            inputs.extend(given.iter().filter(|_| order.takes_input.contains(&index)));
+            self.edges.extend(inputs.iter().map(|&(from, is_written)| ((from, step), is_written)));
+            if let Err(more) = self.inside(step, placed, node.task(self.db).layers(), &inputs, depth, &mut ends) {
+                faults.absorb(more);
+            }
+        }
+        self.add_written_waits(order, &added);
+        ends.chain.extend(added.iter().filter(|&&step| self.steps[step].is_global && !self.steps[step].is_skipped));
+        ends.tips = order.tips.iter().map(|tip| added[tip.index()]).collect();
+        if faults.0.is_empty() { Ok(ends) } else { Err(faults) }
+    }
+
+    /// Adds the layers that a step reaches. One that plugins' configurations are built from counts as a sealed import.
+    fn inside(
+        &mut self,
+        step: usize,
+        placed: &Placed,
+        layers: &[Layer<'db>],
+        inputs: &[Input],
+        depth: usize,
+        ends: &mut Ends,
+    ) -> Result<(), Faults> {
+        if let (Some(_), [layer]) = (placed.step.inner(), layers) {
+            let given = matches!(placed.step.work, Work::Include(_)).then_some(inputs);
+            return self.enter(step, *layer, given, depth, ends).map_err(|faults| faults.through(placed.step.span));
+        }
+        for (number, (layer, entry)) in (1..).zip(layers.iter().zip(placed.step.plugin_folders())) {
+            let span = entry.written.span;
+            let import = self.add(self.steps[step].parent, &format!("{}/{number}", placed.name), "import", span);
+            self.steps[import].layer = Some(files::display(self.db, entry.file.path(self.db)));
+            self.steps[import].is_sealed = true;
+            self.connect(&[import], &[step]);
+            self.enter(import, *layer, None, depth, ends).map_err(|faults| faults.through(span))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the steps inside an import, or with `given` inside an include.
+    fn enter(
+        &mut self,
+        step: usize,
+        layer: Layer<'db>,
+        given: Option<&[Input]>,
+        depth: usize,
+        ends: &mut Ends,
+    ) -> Result<(), Faults> {
+        let Some(depth) = depth.checked_sub(1) else { return self.fold(step, layer) };
+        let tips = if self.steps[step].is_sealed {
+            self.sealed(layer, Some(step), depth)?
+        } else {
+            let inner = self.layer(layer, Some(step), given.unwrap_or_default(), depth)?;
+            let inner = if given.is_some() { inner } else { self.close_chain(inner) };
+            ends.first.extend(inner.first);
+            ends.last.extend(inner.last);
+            ends.chain.extend(inner.chain);
+            inner.tips
+        };
+        self.connect(&tips, &[step]);
+        Ok(())
+    }
+
+    /// Counts a layer's steps, and those below it, into the step that stands for them.
+    fn fold(&mut self, step: usize, layer: Layer<'db>) -> Result<(), Faults> {
+        let plan = plan(self.db, layer).as_ref()?;
+        for (placed, node) in plan.order.graph.node_weights().zip(&plan.steps) {
+            self.steps[step].folded += 1;
+            self.steps[step].folded_global += usize::from(placed.scope == Scope::Global && !placed.skip);
+            for inner in node.task(self.db).layers() {
+                self.fold(step, *inner).map_err(|faults| faults.through(placed.step.span))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the edges that `after` and `before` put into global steps, which a layer's own order leaves out.
+    fn add_written_waits(&mut self, order: &Order, added: &[usize]) {
+        let has = |names: &[Text], step: &Placed| {
+            let is_group = |name: &Text| step.lifted.is_empty() && name.shared() == step.step.group;
+            names.iter().any(|name| name.shared() == step.name || is_group(name))
+        };
+        let running = || order.graph.node_weights().zip(added).filter(|(placed, _)| !placed.skip);
+        for (later, &to) in running().filter(|(placed, _)| placed.scope == Scope::Global) {
+            let after = later.after.as_deref().unwrap_or_default();
+            let named = running().filter(|(earlier, _)| has(after, earlier) || has(&earlier.before, later));
+            self.edges.extend(named.map(|(_, &from)| ((from, to), true)));
+        }
+    }
+
+    fn connect(&mut self, earlier: &[usize], later: &[usize]) {
+        for &from in earlier {
+            later.iter().for_each(|&to| _ = self.edges.entry((from, to)).or_insert(false));
+        }
+    }
+
+    fn add_placed(&mut self, parent: Option<usize>, placed: &Placed) -> usize {
+        let index = self.add(parent, &placed.name, placed.step.operation(), placed.step.span);
+        let step = &mut self.steps[index];
+        step.layer = placed.step.inner().map(|entry| files::display(self.db, entry.file.path(self.db)));
+        step.is_global = placed.scope == Scope::Global;
+        step.is_skipped = placed.skip;
+        step.is_sealed = placed.step.declared.controls.sealed;
+        step.is_inserted = !placed.lifted.is_empty();
+        index
+    }
+
+    fn add(&mut self, parent: Option<usize>, name: &str, operation: &'static str, span: Span) -> usize {
+        let db = self.db;
+        let (file, line_feeds) = self.files.entry(span.file).or_insert_with(|| {
+            let Some(file) = db.shared().file_with_id(span.file) else { return Default::default() };
+            let text = files::text(db, file).unwrap_or_default();
+            (files::display(db, file.path(db)), memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+        });
+        let line = line_feeds.partition_point(|at| *at < span.start as usize) + 1;
+        let id = parent.map_or_else(|| name.to_owned(), |parent| format!("{}/{name}", self.steps[parent].id));
+        self.steps.push(Step { id, operation, file: file.clone(), line, parent, ..Step::default() });
+        self.steps.len() - 1
+    }
+}
