@@ -170,7 +170,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
                 if origin.is_some() {
                     let version = resource.draft(author);
                     version.past.audit.clone_from(&origin);
-                    annotations::rewrite(&mut version.document);
+                    annotations::ensure(&mut version.document);
                 }
                 resources.push(resource);
             }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here depends on who imports the layer, so each folder is loaded once.
 
+pub(crate) mod earlier;
 mod find;
 pub(crate) mod glob;
 mod steps;

@@ -118,7 +118,7 @@ pub(crate) struct Plan<'db> {
 
 impl<'db> Layer<'db> {
     pub fn root(db: &'db dyn Db, home: &Home) -> Layer<'db> {
-        Layer::new(db, home.folder, Context::at_root(home), Adjustments::default(), None, EcoString::new())
+        Layer::new(db, home.folder, Context::at_root(db, home), Adjustments::default(), None, EcoString::new())
     }
 }
 

@@ -4,9 +4,11 @@
 
 pub(crate) mod configuration;
 mod generators;
+mod iam_policy;
 mod patches;
 mod plugins;
 mod replacements;
+mod value_add;
 
 use std::sync::Arc;
 
@@ -29,6 +31,7 @@ use crate::resource::Resource;
 use crate::transform::images::{self, Images};
 use crate::transform::labels::{Labels, Reach};
 use crate::transform::names::{Affix, Namespace, Side, Subjects};
+use crate::transform::patches::Patch;
 use crate::transform::replicas::Replicas;
 use crate::transform::select::{Area, Selection};
 use crate::transform::vars::Var;
@@ -80,11 +83,11 @@ impl Preparer<'_> {
             }
             Operation::Patches(entries) => {
                 let patches = entries.iter().map(|entry| self.patches(entry)).collect::<Result<Vec<_>>>()?;
-                one("PatchTransformer", entries.len(), Effect::Patch(patches.into_iter().flatten().collect()))
+                Ok(self.patch_passes("PatchTransformer", patches))
             }
             Operation::PatchesJson6902(entries) => {
-                let patches = entries.iter().map(|entry| self.json_patch(entry)).collect::<Result<_>>()?;
-                one("PatchJson6902Transformer", entries.len(), Effect::Patch(patches))
+                let patches = entries.iter().map(|entry| Ok(vec![self.json_patch(entry)?])).collect::<Result<_>>()?;
+                Ok(self.patch_passes("PatchJson6902Transformer", patches))
             }
             Operation::Namespace(name) => {
                 let fields = Fields::Table(Table::Namespace);
@@ -126,6 +129,11 @@ impl Preparer<'_> {
         let configured_in = self.site.context.trail.as_ref().and_then(|_| self.site.context.path_to(&manifest()));
         let credit = configured_in.map(|path| credit(&path, &[("apiVersion", "builtin"), ("kind", plugin)]));
         Pass { effect, span, credits: credit.map_or_else(Vec::new, |credit| vec![credit; times]) }
+    }
+
+    /// A pass for each entry, since a patch can remove the credits of those before it.
+    fn patch_passes(self, plugin: &str, entries: Vec<Vec<Patch>>) -> Vec<Pass> {
+        entries.into_iter().map(|patches| self.pass(plugin, 1, self.site.step.span, Effect::Patch(patches))).collect()
     }
 
     fn labels(self, entries: &[Spanned<shapes::Labels>]) -> Vec<Pass> {

@@ -4,6 +4,7 @@
 //! resource's provenance. Paths in it are relative to the layer at hand, which lets one result serve every importer.
 
 pub(crate) mod annotations;
+pub(crate) mod audit;
 mod id;
 pub(crate) mod notes;
 mod unpack;
@@ -109,12 +110,6 @@ pub(crate) struct Author<'a> {
     pub schema: &'a Schema,
 }
 
-impl Audit {
-    pub fn starting_at(origin: EcoString) -> Arc<Audit> {
-        Arc::new(Audit { origin, transformations: EcoVec::new() })
-    }
-}
-
 impl Behavior {
     /// kustomize takes any other word for `create`.
     pub fn named(name: &str) -> Behavior {
@@ -195,6 +190,14 @@ impl Resource {
         });
     }
 
+    /// Takes the kind's scope from a schema that the build may have met only after it read the resource.
+    pub fn learn_scope(&mut self, author: Author) {
+        let cluster_scoped = author.schema.is_cluster_scoped(&self.id.gvk.api_version(), &self.id.gvk.kind);
+        if cluster_scoped != self.id.cluster_scoped {
+            self.draft(author).id.cluster_scoped = cluster_scoped;
+        }
+    }
+
     /// Records the present id as a former one, ahead of a step that may change it.
     pub fn remember_id(&mut self, author: Author) {
         let version = self.draft(author);
@@ -202,7 +205,7 @@ impl Resource {
         if version.past.former.last() != Some(&former) {
             version.past.former.push(former);
         }
-        annotations::rewrite(&mut version.document);
+        annotations::ensure(&mut version.document);
     }
 
     pub fn updated(&self, update: impl FnOnce(&mut Resource) -> Result<()>) -> Result<Resource> {

@@ -19,7 +19,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use scope::Scope;
 pub(crate) use types::Type;
-use types::Types;
+use types::{Commented, Types};
 
 /// The one Kubernetes version whose schema kustomize bundles.
 const BUILTIN_VERSION: &str = "v1.21.2";
@@ -37,9 +37,10 @@ struct Custom {
 }
 
 /// What a build did before it met an `openapi` file. In kustomize this decides what is left of the built-in types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Earlier {
     /// Neither of the others, as is always so for the root's file. The built-in types are gone.
+    #[default]
     Nothing,
     /// It loaded a kind whose scope is not built in. The built-in types stay, and win over the file's.
     UnknownKind,
@@ -53,13 +54,8 @@ impl Schema {
         &BUILTIN
     }
 
-    /// The schema of an `openapi` file. It replaces the built-in merge keys, and adds to the built-in scopes.
-    pub fn custom(document: &Value) -> Result<Schema> {
-        Schema::custom_after(document, Earlier::Nothing)
-    }
-
-    /// [`Schema::custom`], for a file that an import names part of the way through a build.
-    pub fn custom_after(document: &Value, earlier: Earlier) -> Result<Schema> {
+    /// The schema of an `openapi` file. It adds to the built-in scopes; see [`Earlier`] for the built-in merge keys.
+    pub fn custom(document: &Value, earlier: Earlier) -> Result<Schema> {
         let mut types = Types::default();
         if earlier == Earlier::StrategicMerge {
             builtin::add_kubernetes(&mut types);
@@ -70,6 +66,10 @@ impl Schema {
         }
         builtin::add_kustomization(&mut types);
         Ok(Schema { custom: Some(Custom { types, cluster_scoped: openapi::cluster_scoped(document)? }) })
+    }
+
+    pub fn is_custom(&self) -> bool {
+        self.custom.is_some()
     }
 
     /// Whether this kind is known to have no namespace. An unknown kind is taken to have one.
@@ -91,16 +91,24 @@ impl Schema {
     }
 
     pub fn kind(&self, api_version: &str, kind: &str) -> Option<Type<'_>> {
+        self.types().kind(api_version, kind)
+    }
+
+    /// What a field's comment says of it. As in kustomize, one that is no valid schema is just a comment.
+    pub fn in_comment(&self, comment: &Value) -> Option<Commented<'_>> {
+        let mut types = Types::default();
+        let root = openapi::add_type(&mut types, comment).ok()?;
+        Some(Commented { types, root, outer: self.types() })
+    }
+
+    fn types(&self) -> &Types {
         static BUILTIN: LazyLock<Types> = LazyLock::new(|| {
             let mut types = Types::default();
             builtin::add_kubernetes(&mut types);
             builtin::add_kustomization(&mut types);
             types
         });
-        match &self.custom {
-            Some(custom) => custom.types.kind(api_version, kind),
-            None => BUILTIN.kind(api_version, kind),
-        }
+        self.custom.as_ref().map_or_else(|| &*BUILTIN, |custom| &custom.types)
     }
 }
 

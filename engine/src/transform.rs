@@ -14,6 +14,7 @@ pub(crate) mod pool;
 pub(crate) mod replacements;
 pub(crate) mod replicas;
 pub(crate) mod select;
+pub(crate) mod value_add;
 pub(crate) mod vars;
 
 use std::sync::Arc;
@@ -27,7 +28,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::config::{Config, Table};
 use crate::kubernetes::field_spec::Field;
-use crate::resource::{Audit, Resource};
+use crate::resource::Resource;
 
 /// A step with its files read and its patterns compiled.
 #[derive(Debug, Default)]
@@ -59,6 +60,7 @@ pub(crate) enum Effect {
     Replicas(replicas::Replicas),
     Images(images::Images),
     Replacements(Vec<replacements::Replacement>),
+    ValueAdd(Box<value_add::ValueAdd>),
     Vars(Vec<Arc<vars::Var>>),
     /// Gives generated names their suffix now, as well as at the end.
     Hash,
@@ -82,6 +84,13 @@ impl Fields {
 
 impl Action {
     pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        let author = canvas.author();
+        if author.schema.is_custom() {
+            canvas.update_all(&|resource| {
+                resource.learn_scope(author);
+                Ok(())
+            })?;
+        }
         canvas.narrow(self.only.as_deref(), &self.except)?;
         for pass in &self.passes {
             let before = self.validates.then(|| canvas.snapshot());
@@ -109,6 +118,7 @@ impl Pass {
             Effect::Replicas(replicas) => replicas.apply(canvas),
             Effect::Images(images) => images.apply(canvas),
             Effect::Replacements(all) => all.iter().try_for_each(|replacement| replacement.apply(canvas)),
+            Effect::ValueAdd(addition) => addition.apply(canvas),
             Effect::Vars(all) => all.iter().try_for_each(|var| var.bind(canvas)),
             Effect::Hash => {
                 let author = canvas.author();
@@ -126,12 +136,8 @@ impl Pass {
         canvas.update_all(&|resource| {
             let version = resource.draft(author);
             crate::resource::annotations::rewrite(&mut version.document);
-            for credit in &self.credits {
-                match &mut version.past.audit {
-                    Some(audit) => Arc::make_mut(audit).transformations.push(credit.clone()),
-                    None => version.past.audit = Some(Audit::starting_at(credit.clone())),
-                }
-            }
+            let audit = Arc::make_mut(version.past.audit.get_or_insert_default());
+            self.credits.iter().for_each(|credit| audit.credit(credit));
             Ok(())
         })
     }

@@ -1,16 +1,13 @@
 //! The last word on labels and annotations: internal ones go, and those that `buildMetadata` asks for come.
 
-use compose_yaml::{Entry, Span, Value};
-use ecow::EcoVec;
+use compose_yaml::{Span, Value};
 
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::manifest::Settings;
 use crate::options::Options;
+use crate::resource::audit::{ORIGIN, TRANSFORMATIONS};
 use crate::resource::{Author, Resource, annotations};
-
-const ORIGIN: &str = "config.kubernetes.io/origin";
-const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 pub(super) struct Wanted {
     origin: bool,
@@ -48,17 +45,7 @@ impl Wanted {
         }
         let mut entries = annotations::strings(&resource.document, "annotations");
         if let Some(audit) = &resource.past.audit {
-            // The annotation is a YAML list, and so is any that the resource came with.
-            let earlier =
-                entries.iter().find(|entry| entry.name() == TRANSFORMATIONS).map_or("", |entry| entry.value.text());
-            let item = |credit: &ecow::EcoString| format!("- {}\n", credit.trim_end().replace('\n', "\n  "));
-            let transformations = earlier.to_owned() + &audit.transformations.iter().map(item).collect::<String>();
-            let added = [(ORIGIN, audit.origin.as_str()), (TRANSFORMATIONS, &transformations)];
-            let added: EcoVec<Entry> = added
-                .iter()
-                .filter(|(_, text)| !text.is_empty())
-                .map(|(key, text)| Entry::new(*key, Value::string(*text, Span::NONE)))
-                .collect();
+            let added = audit.entries(&resource.document);
             entries.retain(|entry| added.iter().all(|new| new.name() != entry.name()));
             entries.extend(added);
         }

@@ -143,9 +143,11 @@ fn subject_namespaces(resource: &Resource) -> Result<Vec<&str>> {
     for subject in subjects.and_then(Value::as_list).unwrap_or_default() {
         let malformed = |value: &Value, what| Fault::new(Code::FieldType, value.span(), format!("a subject{what}"));
         subject.as_map().ok_or_else(|| malformed(subject, " must be a map"))?;
-        if let (Some(namespace), Some("ServiceAccount")) =
-            (subject.get("namespace"), subject.get("kind").map(Value::text))
-        {
+        let Some((namespace, kind)) = subject.get("namespace").zip(subject.get("kind")) else { continue };
+        if kind.resolved_tag() != Tag::Str {
+            return Err(malformed(kind, "'s kind must be a string"));
+        }
+        if kind.text() == "ServiceAccount" {
             if namespace.resolved_tag() != Tag::Str {
                 return Err(malformed(namespace, "'s namespace must be a string"));
             }

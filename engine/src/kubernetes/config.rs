@@ -87,10 +87,6 @@ impl Config {
         self.referents.as_deref().unwrap_or_else(|| &BUILTIN)
     }
 
-    pub fn is_builtin(&self) -> bool {
-        self.referents.is_none() && self.tables.iter().all(Option::is_none)
-    }
-
     pub fn merged(&self, other: &Config) -> Result<Config> {
         let mut merged = self.clone();
         for index in 0..SECTIONS.len() {

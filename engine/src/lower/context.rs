@@ -7,14 +7,18 @@ use petgraph::graph::NodeIndex;
 use super::Placed;
 use super::order::Order;
 use crate::db::{Db, File};
+use crate::load::earlier::before_schema;
 use crate::load::summary::summary;
 use crate::load::{Entry, Home};
 use crate::manifest::{Operation, Scope};
+use crate::schema::Earlier;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Context {
     /// The layer whose `openapi` holds.
     pub schema: Option<File>,
+    /// What the build does before it meets that layer.
+    pub earlier: Earlier,
     /// The namespace that a chart inherits.
     pub namespace: EcoString,
     /// With `buildMetadata` at the root: the layer's folder as the manifests on the way to it spell it.
@@ -22,8 +26,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(super) fn at_root(home: &Home) -> Context {
-        Context { trail: (!home.settings.build_metadata.is_empty()).then(EcoString::new), ..Context::default() }
+    pub(super) fn at_root(db: &dyn Db, home: &Home) -> Context {
+        Context {
+            earlier: summary(db, home.folder).schema.map(|_| before_schema(db, home.folder)).unwrap_or_default(),
+            trail: (!home.settings.build_metadata.is_empty()).then(EcoString::new),
+            ..Context::default()
+        }
     }
 
     pub(super) fn entering(&self, home: &Home) -> Context {

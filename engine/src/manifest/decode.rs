@@ -198,7 +198,7 @@ impl<'v> Decoder<'v> {
             (Shape::Scalar(text), Tag::Bool) => value.as_bool().map_or(text.into(), |flag| flag.to_string().into()),
             (Shape::Scalar(text), Tag::Int) => value.as_i64().map_or(text.into(), |number| number.to_string().into()),
             (Shape::Scalar(text), Tag::Float) => {
-                value.as_f64().map_or(text.into(), |number| (number as f32).to_string().into())
+                value.as_f64().map_or(text.into(), |number| compose_yaml::float_as_string(number).into())
             }
             (Shape::Scalar(text), _) => text.into(),
             _ => return Err(mismatch(value, "a string")),
@@ -239,7 +239,9 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
         if !lenient && matches!(self.value.tag(), Tag::Bool | Tag::Int | Tag::Float) {
             return Err(mismatch(self.value, "a string"));
         }
-        visitor.visit_str(&self.printed()?)
+        // kustomize hands each field to its plugin by way of JSON.
+        let text = self.printed()?;
+        visitor.visit_str(compose_yaml::reread_string(self.value, &text)?.as_deref().unwrap_or(&text))
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

@@ -34,7 +34,7 @@ impl JsonPatch {
             None => return Err(Fault::new(Code::InvalidPatch, patch.span(), "a JSON patch must be a list")),
         };
         let operations = operations.iter().map(|operation| match operation.shape() {
-            Shape::Map(_) => through_json(operation).map_err(json_text::fault),
+            Shape::Map(_) => Ok(through_json(operation)?),
             _ if operation.is_null() => Ok(operation.clone()),
             _ => Err(Fault::new(Code::InvalidPatch, operation.span(), "an operation of a JSON patch must be a map")),
         });
@@ -46,7 +46,7 @@ impl JsonPatch {
     }
 
     pub fn apply(&self, document: &Value) -> Result<Value> {
-        let mut edit = Edit { document: through_json(document).map_err(json_text::fault)?, copied: 0 };
+        let mut edit = Edit { document: through_json(document)?, copied: 0 };
         for operation in &self.operations {
             edit.apply(operation)?;
         }

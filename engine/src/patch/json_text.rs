@@ -36,16 +36,7 @@ pub(super) fn read(text: &str, origin: PatchText) -> Result<Value> {
         PatchText::File(file) => compose_yaml::read(text, file, Dialect::Manifest),
         PatchText::Inline(span) => compose_yaml::read_embedded(text, span, Dialect::Manifest),
     };
-    Ok(documents.map_err(fault)?.into_iter().next().unwrap_or(Value::null(origin.span(0, 0))))
-}
-
-pub(super) fn fault(error: compose_yaml::Error) -> Fault {
-    let code = match error.kind {
-        compose_yaml::ErrorKind::Syntax => Code::Syntax,
-        compose_yaml::ErrorKind::Limit => Code::Limit,
-        compose_yaml::ErrorKind::Unprintable => Code::InvalidResource,
-    };
-    Fault::new(code, error.span, error.message)
+    Ok(documents?.into_iter().next().unwrap_or(Value::null(origin.span(0, 0))))
 }
 
 struct Json<'t> {

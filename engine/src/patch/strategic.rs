@@ -5,13 +5,14 @@
 
 use std::borrow::Cow;
 
-use compose_yaml::{Entry, Shape, Style, Tag, Value};
+use compose_yaml::{Entry, SchemaComment, Shape, Style, Tag, Value};
 use rustc_hash::FxHashMap;
 
 use super::directive::{self, Directive};
 use super::keyed_list;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
+use crate::resource::notes;
 use crate::schema::{Schema, Type};
 
 /// The patched document, or `None` if the patch deletes it.
@@ -91,7 +92,7 @@ impl<'a> Place<'a> {
             // `key:` is dropped, while `key: null` stays.
             Some("") if value.is_null() => None,
             Some(_) => Some(quote_if_ambiguous(value)),
-            None => Some(self.field(entry.name()).tidy(value)?),
+            None => Some(self.inside([entry], |place| place.tidy(value))?),
         })
     }
 
@@ -105,8 +106,9 @@ impl<'a> Place<'a> {
             // The document's style wins, so a number that replaces a quoted string becomes a string.
             let is_empty = matches!(entry.value.shape(), Shape::List([]) | Shape::Map([]));
             let style = if is_empty { change.value.style() } else { entry.value.style() };
-            let value = place.field(entry.name()).combine(Old::Value(&entry.value), &change.value)?;
-            Ok(value.map(|value| Cow::Owned(value.with_style(style))))
+            let value =
+                place.inside([entry, change], |place| place.combine(Old::Value(&entry.value), &change.value))?;
+            Ok(value.map(|value| Cow::Owned(notes::overwrite(&entry.value, value.with_style(style)))))
         })?;
 
         let mut merged = merged.into_owned();
@@ -114,7 +116,7 @@ impl<'a> Place<'a> {
         additions.sort_unstable_by_key(|entry| entry.name());
         for entry in additions {
             check_key(entry)?;
-            let value = self.field(entry.name()).combine(Old::Nothing, &entry.value)?;
+            let value = self.inside([entry], |place| place.combine(Old::Nothing, &entry.value))?;
             if let (Some(value), Some(entries)) = (value, merged.map_mut()) {
                 entries.push(Entry { key: entry.key.clone(), value: quote_if_ambiguous(&value).into_owned() });
             }
@@ -127,7 +129,7 @@ impl<'a> Place<'a> {
             if entry.value.is_scalar() && !entry.value.is_null() {
                 return Ok(Some(quote_if_ambiguous(&entry.value)));
             }
-            let value = place.field(entry.name()).combine(Old::Patch, &entry.value)?;
+            let value = place.inside([entry], |place| place.combine(Old::Patch, &entry.value))?;
             Ok(value.map(|value| Cow::Owned(value.with_style(entry.value.style()))))
         });
         adopted.map(Cow::into_owned)
@@ -152,11 +154,13 @@ impl<'a> Place<'a> {
         Ok(copy.map_or(Cow::Borrowed(map), |copy| Cow::Owned(Value::map(copy, map.span()).with_style(map.style()))))
     }
 
-    fn field<'b>(self, name: &'b str) -> Place<'b>
-    where
-        'a: 'b,
-    {
-        Place { schema: self.schema, known: self.known.and_then(|known| known.field(name)), name }
+    /// Goes into a field, which the document and the patch may both have. A schema in its comment outranks any other.
+    fn inside<T, const N: usize>(self, entries: [&Entry; N], go: impl FnOnce(Place) -> T) -> T {
+        let (schema, name) = (self.schema, entries[0].name());
+        match entries.iter().find_map(|entry| schema.in_comment(&entry.key.note::<SchemaComment>()?.0)) {
+            Some(commented) => go(Place { schema, known: Some(commented.root()), name }),
+            None => go(Place { schema, known: self.known.and_then(|known| known.field(name)), name }),
+        }
     }
 
     fn item(self) -> Self {
@@ -191,10 +195,11 @@ fn check_key(entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-/// Quotes a string that YAML 1.1 would read as something else. Whatever later replaces it inherits the quotes.
+/// Quotes a string, or a scalar with no type, that YAML 1.1 would read as something else. Whatever later replaces it
+/// inherits the quotes.
 fn quote_if_ambiguous(value: &Value) -> Cow<'_, Value> {
     let text = value.text();
-    let ambiguous = (value.tag(), value.style()) == (Tag::Str, Style::Plain)
+    let ambiguous = matches!((value.tag(), value.style()), (Tag::Str | Tag::Untagged, Style::Plain))
         && !text.is_empty()
         && (matches!(text, "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON")
             || matches!(text, "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF")

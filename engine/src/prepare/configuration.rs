@@ -8,8 +8,8 @@ use crate::kubernetes::config::{Config, Extension};
 use crate::load::{Home, loaded};
 use crate::lower::Context;
 use crate::manifest::decode::{Mode, decode};
-use crate::manifest::shapes::{Text, Word};
-use crate::schema::{Schema, check_version};
+use crate::manifest::shapes::Word;
+use crate::schema::{Earlier, Schema, check_version};
 
 /// What a layer's `configurations` and `crds` say.
 #[derive(Debug, PartialEq)]
@@ -22,14 +22,16 @@ struct Own {
 #[salsa::tracked]
 fn own(db: &dyn Db, folder: File) -> Result<Own, Faults> {
     let settings = &loaded(db, folder).as_ref()?.home.settings;
-    let document = |path: &Text| files::first_document(db, files::open(db, folder, path, path.span)?);
     let mut extension = Extension::default();
     for path in &settings.configurations {
-        extension.add_file(&decode(&document(path)?, Mode::Configuration)?)?;
+        let file = files::open(db, folder, path, path.span)?;
+        let strict = compose_yaml::read_strict(&files::text(db, file)?, file.id(db)).map_err(Fault::from)?;
+        extension.add_file(&decode(&strict, Mode::Configuration)?)?;
     }
     let mut from_crds = Extension::default();
     for path in &settings.crds {
-        crate::kubernetes::crds::add(&mut from_crds, &document(path)?)?;
+        let definitions = files::first_document(db, files::open(db, folder, path, path.span)?)?;
+        crate::kubernetes::crds::add(&mut from_crds, &definitions)?;
     }
     Ok(Own { config: Config::BUILTIN.extended(&extension)?, from_crds })
 }
@@ -46,7 +48,7 @@ pub(crate) fn with_layer(db: &dyn Db, inherited: Option<&Config>, home: &Home) -
 
 /// `None` if the layer asks for the built-in schema. Rerun when the manifest or the schema's file changes.
 #[salsa::tracked]
-fn custom_schema(db: &dyn Db, folder: File) -> Result<Option<Schema>, Faults> {
+fn custom_schema(db: &dyn Db, folder: File, earlier: Earlier) -> Result<Option<Schema>, Faults> {
     let openapi = &loaded(db, folder).as_ref()?.home.settings.openapi;
     let field = |key: &str| openapi.get(&Word(key.into()));
     match (field("path"), field("version").filter(|version| !version.is_empty())) {
@@ -56,7 +58,7 @@ fn custom_schema(db: &dyn Db, folder: File) -> Result<Option<Schema>, Faults> {
         }
         (Some(path), None) => {
             let document = files::first_document(db, files::open(db, folder, path, path.span)?)?;
-            Ok(Some(Schema::custom(&document).map_err(|fault| fault.or_at(path.span))?))
+            Ok(Some(Schema::custom(&document, earlier).map_err(|fault| fault.or_at(path.span))?))
         }
         (None, Some(version)) => Ok(check_version(version, version.span).map(|()| None)?),
         (None, None) => Ok(None),
@@ -64,6 +66,6 @@ fn custom_schema(db: &dyn Db, folder: File) -> Result<Option<Schema>, Faults> {
 }
 
 pub(crate) fn schema<'db>(db: &'db dyn Db, context: &Context) -> Result<&'db Schema, Faults> {
-    let custom = context.schema.map(|folder| custom_schema(db, folder).as_ref()).transpose()?;
+    let custom = context.schema.map(|folder| custom_schema(db, folder, context.earlier).as_ref()).transpose()?;
     Ok(custom.and_then(Option::as_ref).unwrap_or(Schema::builtin()))
 }

@@ -42,7 +42,7 @@ const TRANSFORMERS: &[&str] = &[
 shapes! {
     /// The keys of the built-in transformers. Each ignores those of the others.
     struct Keys {
-        field_specs: Option<Vec<FieldSpec>>,
+        field_specs: Option<Vec<Option<FieldSpec>>>,
         annotations: Pairs,
         labels: Pairs,
         image_tag: Spanned<shapes::Image>,
@@ -142,13 +142,15 @@ impl Preparer<'_> {
             return Err(elsewhere.unwrap_or_else(|| fault.suggest(kind, fitting.iter().copied())));
         }
         // kustomize hands a plugin its configuration by way of JSON.
-        let document = &compose_yaml::through_json(document)?;
+        let document = &compose_yaml::reread_as_json(document)?;
         match kind {
             "ConfigMapGenerator" => self.generator_plugin(Kind::ConfigMap, document, id),
             "SecretGenerator" => self.generator_plugin(Kind::Secret, document, id),
             "HashTransformer" => Ok(vec![Effect::Hash]),
             "PatchTransformer" => Ok(vec![Effect::Patch(self.patches(&decode(document, Mode::Plugin)?)?)]),
-            "HelmChartInflationGenerator" | "IAMPolicyGenerator" | "ValueAddTransformer" => {
+            "IAMPolicyGenerator" => Ok(vec![super::iam_policy::generate(document)?]),
+            "ValueAddTransformer" => self.value_add(document),
+            "HelmChartInflationGenerator" => {
                 Err(Fault::new(Code::Unsupported, span, format!("`{kind}` is not supported")))
             }
             _ => self.transformer_plugin(kind, document),
@@ -167,7 +169,11 @@ impl Preparer<'_> {
 
     fn transformer_plugin(self, kind: &str, document: &Value) -> Result<Vec<Effect>> {
         let keys: Keys = decode(document, Mode::Plugin)?;
-        let fields = || listed(keys.field_specs.as_deref().unwrap_or_default());
+        // The YAML library of these passes over a null in a list.
+        let skips_null = matches!(kind, "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer");
+        let specs = keys.field_specs.iter().flatten().filter(|spec| spec.is_some() || !skips_null);
+        let specs: Vec<FieldSpec> = specs.map(|spec| spec.clone().unwrap_or_default()).collect();
+        let fields = || listed(&specs);
         let labels = |pairs: &Pairs| Effect::Labels(Labels { pairs: pairs.clone(), fields: fields(), reach: None });
         let affix = |text: &Text, side| match keys.field_specs {
             Some(_) => Ok(Effect::Affix(Affix { text: text.clone(), side, fields: fields() })),

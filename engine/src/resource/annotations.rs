@@ -1,7 +1,7 @@
 //! The visible side effects of kustomize keeping its books in annotations.
 //!
-//! Each time it writes one, it rebuilds `metadata.annotations` as a map of strings. From then on the map exists, which
-//! JSON patches rely on, and a null or a number in it has become text.
+//! Once it has written one, `metadata.annotations` exists, which JSON patches rely on. Some it writes by rebuilding the
+//! map, after which a null or a number in it has become text.
 
 use compose_yaml::{Entry, Style, Tag, Value};
 use ecow::{EcoString, EcoVec};
@@ -86,7 +86,14 @@ pub(crate) fn holds_strings(map: &Value) -> bool {
     map.as_map().is_some_and(|entries| entries.len() <= 16 && entries.iter().all(is_string) && !repeats(entries))
 }
 
-/// Leaves the annotations as kustomize does when it adds an internal one.
+/// Leaves the annotations as kustomize does when it sets one of its own, such as a former name.
+pub(crate) fn ensure(document: &mut Value) {
+    if document.at(&["metadata", "annotations"]).and_then(Value::as_map).is_none() {
+        put(document, "annotations", strings(document, "annotations"));
+    }
+}
+
+/// Leaves the annotations as kustomize does when it rebuilds them.
 pub(crate) fn rewrite(document: &mut Value) {
     if !document.at(&["metadata", "annotations"]).is_some_and(holds_strings) {
         put(document, "annotations", strings(document, "annotations"));

@@ -17,6 +17,9 @@ pub(crate) struct FormerImages(pub EcoVec<EcoString>);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Twin(u64);
 
+/// Marks a value that a strategic merge patch has put in the place of a twin, until [`settle_twins`].
+struct Overwritten(Twin);
+
 /// A name reference that has been bound to its resource.
 #[derive(Clone)]
 pub(crate) struct Bound {
@@ -86,6 +89,37 @@ pub(crate) fn inherit(old: &Value, new: Value) -> Value {
     match old.note::<Twin>() {
         Some(twin) => new.with_note(*twin),
         None => new,
+    }
+}
+
+/// `new`, marked if it replaces a twin.
+pub(crate) fn overwrite(old: &Value, new: Value) -> Value {
+    match old.note::<Twin>() {
+        Some(twin) => new.with_note(Overwritten(*twin)),
+        None => new,
+    }
+}
+
+/// Gives the twins of each overwritten field its new value. Of two such fields, the one under the later key wins.
+pub(crate) fn settle_twins(document: &mut Value) {
+    fn find<'v>(value: &'v Value, path: &mut Vec<&'v str>, found: &mut Vec<(Vec<&'v str>, Twin, &'v Value)>) {
+        found.extend(value.note::<Overwritten>().map(|mark| (path.clone(), mark.0, value)));
+        value.as_list().unwrap_or_default().iter().for_each(|item| find(item, path, found));
+        for entry in value.as_map().unwrap_or_default() {
+            path.push(entry.name());
+            find(&entry.value, path, found);
+            path.pop();
+        }
+    }
+    let mut found = Vec::new();
+    find(document, &mut Vec::new(), &mut found);
+    found.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut settle = |value: &Value| {
+        let twin = value.note::<Twin>().or(value.note::<Overwritten>().map(|mark| &mark.0))?;
+        found.iter().rfind(|(_, other, _)| other == twin).map(|(_, _, new)| (*new).clone().with_note(*twin))
+    };
+    if let Some(settled) = (!found.is_empty()).then(|| map_scalars(document, &mut settle)).flatten() {
+        *document = settled;
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) fn cluster_scoped(document: &Value) -> Result<BTreeSet<(EcoString, Ec
     Ok(&anywhere - &namespaced)
 }
 
-fn add_type(types: &mut Types, schema: &Value) -> Result<NodeId> {
+pub(super) fn add_type(types: &mut Types, schema: &Value) -> Result<NodeId> {
     entries(Some(schema), "a schema")?;
     let mut node = Node { merge_keys: merge_keys(schema)?, ..Node::default() };
     if let Some(reference) = schema.get("$ref").filter(|value| !value.is_null() && !value.text().is_empty()) {

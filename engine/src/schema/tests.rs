@@ -27,7 +27,7 @@ paths:
 "##;
 
 fn custom(text: &str, earlier: Earlier) -> Result<Schema> {
-    Schema::custom_after(&compose_yaml::read(text, FileId(1), Dialect::Manifest).unwrap()[0], earlier)
+    Schema::custom(&compose_yaml::read(text, FileId(1), Dialect::Manifest).unwrap()[0], earlier)
 }
 
 #[test]

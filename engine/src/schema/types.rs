@@ -46,7 +46,7 @@ impl Types {
 
     pub fn kind(&self, api_version: &str, kind: &str) -> Option<Type<'_>> {
         let id = self.kinds.get(api_version)?.get(kind)?;
-        Some(Type { types: self, node: &self.nodes[id.0] })
+        Some(Type { types: self, node: &self.nodes[id.0], outer: None })
     }
 
     fn resolve(&self, mut id: NodeId) -> Option<Type<'_>> {
@@ -54,7 +54,7 @@ impl Types {
             let node = &self.nodes[id.0];
             match &node.reference {
                 Some(pointer) => id = self.follow(pointer)?,
-                None => return Some(Type { types: self, node }),
+                None => return Some(Type { types: self, node, outer: None }),
             }
         }
         None
@@ -79,15 +79,36 @@ impl Types {
 pub(crate) struct Type<'a> {
     types: &'a Types,
     node: &'a Node,
+    /// Where references lead, if not to `types`.
+    outer: Option<&'a Types>,
+}
+
+/// A schema that is written in a comment, and refers to the definitions of the build's.
+pub(crate) struct Commented<'a> {
+    pub(super) types: Types,
+    pub(super) root: NodeId,
+    pub(super) outer: &'a Types,
+}
+
+impl Commented<'_> {
+    pub fn root(&self) -> Type<'_> {
+        let own = Type { types: &self.types, node: &self.types.nodes[self.root.0], outer: Some(self.outer) };
+        own.child(self.root).unwrap_or(own)
+    }
 }
 
 impl<'a> Type<'a> {
     pub fn field(self, name: &str) -> Option<Type<'a>> {
-        self.types.resolve(self.node.fields.get(name).copied().or(self.node.other_fields)?)
+        self.child(self.node.fields.get(name).copied().or(self.node.other_fields)?)
     }
 
     pub fn item(self) -> Option<Type<'a>> {
-        self.types.resolve(self.node.item?)
+        self.child(self.node.item?)
+    }
+
+    fn child(self, id: NodeId) -> Option<Type<'a>> {
+        let (Some(outer), node) = (self.outer, &self.types.nodes[id.0]) else { return self.types.resolve(id) };
+        node.reference.as_ref().map_or(Some(Type { node, ..self }), |pointer| outer.resolve(outer.follow(pointer)?))
     }
 
     /// `None` unless this is a list that merges. No keys means that its items are scalars.

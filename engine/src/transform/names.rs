@@ -56,12 +56,14 @@ impl Namespace {
             return Ok(());
         }
         let (author, fields) = (canvas.author(), self.fields.get(canvas.tools.config));
-        canvas.update_all(&|resource| self.apply_to(resource, author, fields))?;
+        canvas.update_all(&|resource| {
+            resource.remember_id(author);
+            self.apply_to(resource, author, fields)
+        })?;
         canvas.check_distinct().map_err(|fault| fault.related(self.name.span, "this puts both in one namespace"))
     }
 
-    fn apply_to(&self, resource: &mut Resource, author: Author, fields: &[Field]) -> Result<()> {
-        resource.remember_id(author);
+    pub(super) fn apply_to(&self, resource: &mut Resource, author: Author, fields: &[Field]) -> Result<()> {
         if !resource.id.cluster_scoped {
             resource.visit(author, &OWN_NAMESPACE, Leaf::Scalar, &mut |old, _| self.set(old))?;
         }
@@ -74,7 +76,7 @@ impl Namespace {
             let is_handled = match field.path.as_str() {
                 "metadata/namespace" => true,
                 "metadata/name" => !gvk.group.is_empty() || gvk.version != "v1",
-                "subjects" | "subjects/namespace" => binding && is_binding(&field.gvk.kind),
+                "subjects/namespace" => binding && is_binding(&field.gvk.kind),
                 _ => false,
             };
             if !is_handled && field.gvk.selects(gvk) {

@@ -82,6 +82,7 @@ fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, rememb
     if remembers_id {
         resource.remember_id(author);
     }
+    resource.draft(author).show_audit();
     let parted = resource.noted.then(|| notes::part_twins(&resource.document)).flatten();
     let mut document = patch.apply(parted.as_ref().unwrap_or(&resource.document))?;
     annotations::rewrite(&mut document);
@@ -89,7 +90,9 @@ fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, rememb
         annotations::drop_if_empty(&mut document);
     }
     resource.set_document(author, document);
-    annotations::adopt(resource.draft(author));
+    let version = resource.draft(author);
+    version.reread_audit();
+    annotations::adopt(version);
     Ok(())
 }
 
@@ -120,7 +123,7 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
         return Ok(None);
     };
     if resource.noted {
-        write_through_twins(&resource.document, patch, &mut document);
+        notes::settle_twins(&mut document);
     }
     let span_of = |path: &[&str]| old.document.at(path).map_or(Span::NONE, Value::span);
     if !options.allow_kind_change {
@@ -149,31 +152,4 @@ fn discards_annotations(patch: &Value) -> bool {
     patch
         .get("metadata")
         .is_some_and(|metadata| discards(metadata) || metadata.get("annotations").is_some_and(discards))
-}
-
-/// Gives the twins of each scalar that the patch set its new value. Of two that it sets, the later key wins.
-fn write_through_twins(old: &Value, patch: &Value, merged: &mut Value) {
-    fn find<'p>(old: &Value, patch: &'p Value, path: &mut Vec<&'p str>, found: &mut Vec<(Vec<&'p str>, Value)>) {
-        if notes::is_twin(old) && patch.is_scalar() && !patch.is_null() {
-            found.push((path.clone(), old.clone()));
-        }
-        let is_merged = patch.get("$patch").is_none_or(|directive| directive.text() == "merge");
-        for entry in patch.as_map().filter(|_| is_merged).unwrap_or_default() {
-            if let Some(child) = old.get(entry.name()) {
-                path.push(entry.name());
-                find(child, &entry.value, path, found);
-                path.pop();
-            }
-        }
-    }
-    let mut found = Vec::new();
-    find(old, patch, &mut Vec::new(), &mut found);
-    found.sort_by(|a, b| a.0.cmp(&b.0));
-    for (path, twin) in found {
-        if let Some(written) = path.iter().try_fold(&mut *merged, |value, key| value.get_mut(key)) {
-            let new = notes::inherit(&twin, written.clone());
-            written.clone_from(&new);
-            notes::follow_twin(merged, &twin, &new);
-        }
-    }
 }

@@ -20,9 +20,11 @@ mod write;
 
 pub use error::{Error, ErrorKind};
 pub use layout::{reprint, to_yaml};
+pub use number::float_as_string;
 pub use read::{
-    Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, decode, read, read_embedded, read_first, read_range, split_documents,
+    Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, SchemaComment, decode, read, read_embedded, read_first, read_range,
+    read_strict, split_documents,
 };
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};
-pub use write::{print, through_json, to_json, write_json_string};
+pub use write::{print, reread_as_json, reread_string, through_json, to_json, write_json_string};

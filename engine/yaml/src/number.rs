@@ -19,3 +19,13 @@ pub(crate) fn json(number: f64) -> String {
         _ => number.to_string(),
     }
 }
+
+/// The string that a float becomes where kustomize wants one: a key, or a text field of a configuration.
+pub fn float_as_string(number: f64) -> String {
+    match number as f32 {
+        f32::INFINITY => ".inf".to_owned(),
+        f32::NEG_INFINITY => "-.inf".to_owned(),
+        float if float.is_nan() => ".nan".to_owned(),
+        float => general(float),
+    }
+}

@@ -114,8 +114,10 @@ impl Reader<'_> {
                     Some(key) => key,
                     None => self.block_key(column)?,
                 };
+                let colon = self.at;
                 self.advance(1, Context::Block);
                 let value = self.block_value(column)?;
+                let key = if self.has_json_comment { self.with_schema_comment(key, colon, &value) } else { key };
                 self.entries.push(Entry { key, value });
             }
             if self.column() < column || self.at_document_end() {

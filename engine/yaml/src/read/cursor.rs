@@ -33,6 +33,10 @@ pub(super) struct Reader<'a> {
     pub dialect: Dialect,
     /// Whether to leave aliases, tags and `<<` as they are written.
     pub verbatim: bool,
+    /// Whether a manifest's map may not set a key twice.
+    pub strict: bool,
+    /// Whether a comment so far has begun as a JSON object does.
+    pub has_json_comment: bool,
     pub depth: usize,
     pub anchors: Anchors<'a>,
     /// The handles and prefixes of `%TAG` directives.
@@ -59,6 +63,8 @@ impl<'a> Reader<'a> {
             wide_breaks: 0,
             dialect,
             verbatim: false,
+            strict: false,
+            has_json_comment: false,
             depth: 0,
             anchors: Anchors::default(),
             tag_prefixes: Vec::new(),
@@ -229,6 +235,7 @@ impl<'a> Reader<'a> {
     /// go-yaml v3 reads a run of comment lines as one, and so allows tabs before all but the first.
     fn skip_comments(&mut self) {
         let starts_run = self.dialect == Dialect::Resource && (self.fresh || self.token_end <= self.line_start);
+        self.has_json_comment |= self.text[self.at..].trim_start_matches(['#', ' ']).starts_with('{');
         self.at = self.line_end(self.at);
         let mut ahead = self.at;
         while starts_run && ahead - self.at < COMMENT_REACH {

@@ -59,10 +59,17 @@ impl Reader<'_> {
         }
         let mut merged = LastWins::default();
         for entry in self.entries.split_off(base) {
-            if entry.key.tag() == Tag::Merge {
-                self.merged_entries(&entry)?.into_iter().for_each(|entry| merged.insert(entry.clone()));
-            } else {
-                merged.insert(Entry { key: self.json_key(entry.key)?, value: entry.value });
+            let added = match entry.key.tag() {
+                Tag::Merge => self.merged_entries(&entry)?.into_iter().cloned().collect(),
+                _ => vec![Entry { key: self.json_key(entry.key.clone())?, value: entry.value }],
+            };
+            for new in added {
+                if self.strict && merged.positions.contains_key(new.name()) {
+                    let message =
+                        format!("`{}` is set twice; in this file not even a key from `<<` can be", new.name());
+                    return Err(self.error_in(&entry.key, &message));
+                }
+                merged.insert(new);
             }
         }
         self.entries.append(&mut merged.entries);
@@ -91,12 +98,7 @@ impl Reader<'_> {
             Tag::Str => return Ok(key),
             Tag::Bool => key.as_bool().map(|truth| truth.to_string()),
             Tag::Int => parse_int(key.text()).map(|number| number.to_string()),
-            Tag::Float => key.as_f64().map(|float| match float as f32 {
-                f32::INFINITY => ".inf".to_owned(),
-                f32::NEG_INFINITY => "-.inf".to_owned(),
-                float if float.is_nan() => ".nan".to_owned(),
-                float => number::general(float),
-            }),
+            Tag::Float => key.as_f64().map(number::float_as_string),
             _ => None,
         };
         let text = text.ok_or_else(|| self.error_in(&key, "a key must be a string, a number or a boolean"))?;

@@ -11,11 +11,13 @@ mod merge;
 mod properties;
 mod quoted;
 mod scalar;
+mod schema_comment;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use self::cursor::Reader;
+pub use self::schema_comment::SchemaComment;
 use crate::{Error, ErrorKind, FileId, Span, Value};
 
 /// How deeply collections may nest, aliases included.
@@ -42,6 +44,13 @@ pub fn read(text: &str, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Er
 /// Reads the first document as go-yaml does, without kustomize's cutting at `---` lines, and ignores the others.
 pub fn read_first(text: &str, file: FileId, dialect: Dialect) -> Result<Value, Error> {
     Reader::new(text, 0..text.len(), Place::File(file), dialect).and_then(Reader::first_document).map_err(|e| *e)
+}
+
+/// [`read_first`] in [`Dialect::Manifest`], except that a map may not set a key twice.
+pub fn read_strict(text: &str, file: FileId) -> Result<Value, Error> {
+    let mut reader = Reader::new(text, 0..text.len(), Place::File(file), Dialect::Manifest).map_err(|error| *error)?;
+    reader.strict = true;
+    reader.first_document().map_err(|error| *error)
 }
 
 /// Reads the documents in one of the ranges that [`split_documents`] gave. Spans count from the start of `text`.

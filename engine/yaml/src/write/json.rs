@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use super::analysis::{Analysis, Position, Version};
 use super::datum::{Datum, Within, key_name, lenient_datum, reread_block, sort_distinct};
-use crate::{Entry, Error, Shape, Style, Tag, Value, number, resolve};
+use crate::{Entry, Error, SchemaComment, Shape, Style, Tag, Value, number, resolve};
 
 /// Compact JSON with sorted keys, as kyaml's `MarshalJSON` gives.
 pub fn to_json(value: &Value) -> Result<String, Error> {
@@ -100,10 +100,10 @@ fn normalized(value: &Value, within: Within) -> Result<Option<Value>, Error> {
             for (index, entry) in entries.iter().enumerate() {
                 key_name(entry, within)?;
                 let field = normalized(&entry.value, within.enter(value))?;
-                if (field.is_some() || entry.key.tag() != Tag::Str)
+                if (field.is_some() || entry.key.tag() != Tag::Str || entry.key.note::<SchemaComment>().is_some())
                     && let Some(entries) = copy.get_or_insert_with(|| value.clone()).map_mut()
                 {
-                    let key = entry.key.clone().with_tag(Tag::Str);
+                    let key = entry.key.with_text(entry.key.shared_text(), entry.key.span()).with_tag(Tag::Str);
                     entries.make_mut()[index] = Entry { key, value: field.unwrap_or_else(|| entry.value.clone()) };
                 }
             }
@@ -114,7 +114,7 @@ fn normalized(value: &Value, within: Within) -> Result<Option<Value>, Error> {
     Ok(if style == value.style() { copy } else { Some(copy.unwrap_or_else(|| value.clone()).with_style(style)) })
 }
 
-fn check_distinct(entries: &[Entry]) -> Result<(), Error> {
+pub(super) fn check_distinct(entries: &[Entry]) -> Result<(), Error> {
     const FEW: usize = 16;
     let is_new = |(index, entry): (usize, &Entry)| entries[..index].iter().all(|other| other.name() != entry.name());
     if entries.is_sorted_by(|a, b| a.name() < b.name())

@@ -9,7 +9,9 @@ mod datum;
 mod json;
 mod order;
 mod print;
+mod reread;
 pub(crate) mod text;
 
 pub use json::{through_json, to_json, write_json_string};
 pub use print::print;
+pub use reread::{reread_as_json, reread_string};

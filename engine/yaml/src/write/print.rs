@@ -6,6 +6,7 @@ use super::analysis::{Analysis, Position, Version};
 use super::datum::{Datum, Within, datum, key_name, sort_distinct, unprintable};
 use super::json::write_json_string;
 use super::order;
+use super::reread::reread_string;
 use super::text::{Lines, UNLIMITED};
 use crate::resolve::parse_int;
 use crate::{Entry, Error, Shape, Value, number};
@@ -108,7 +109,7 @@ impl Printer<'_> {
                 let mut analysis = Analysis::of(&text);
                 let reread;
                 if !analysis.is_usual()
-                    && let Some(changed) = reread_json(scalar, &text)?
+                    && let Some(changed) = reread_string(scalar, &text)?
                 {
                     reread = changed;
                     analysis = Analysis::of(&reread);
@@ -120,20 +121,6 @@ impl Printer<'_> {
     }
 }
 
-/// The string that go-yaml v2 reads from the JSON for `text`, if it is another. JSON leaves some control characters
-/// unescaped: YAML refuses most of them, and folds U+0085 as a line break.
-fn reread_json(origin: &Value, text: &str) -> Result<Option<String>, Error> {
-    if !text.contains(|c| matches!(c, '\x7F'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}')) {
-        return Ok(None);
-    }
-    let mut json = String::new();
-    write_json_string(text, &mut json);
-    match crate::read(&json, crate::FileId(0), crate::Dialect::Manifest).as_deref() {
-        Ok([string]) => Ok(Some(string.text().to_owned())),
-        _ => Err(unprintable(origin, "kustomize cannot print a control character from U+007F to U+009F")),
-    }
-}
-
 /// Refuses a key that go-yaml v2 cannot read from JSON, where it must be short and on one line.
 #[cold]
 fn check_key(key: &Value) -> Result<(), Error> {
@@ -142,7 +129,7 @@ fn check_key(key: &Value) -> Result<(), Error> {
     if json.chars().count() > MAX_JSON_KEY {
         return Err(unprintable(key, format!("kustomize cannot print a key longer than {MAX_JSON_KEY} characters")));
     }
-    match reread_json(key, key.text())? {
+    match reread_string(key, key.text())? {
         Some(_) => Err(unprintable(key, "kustomize cannot print a key that holds U+0085")),
         None => Ok(()),
     }

@@ -1,0 +1,52 @@
+//! The annotations that `buildMetadata` asks for. They are kept beside the document until something may read them.
+
+use std::sync::Arc;
+
+use compose_yaml::{Entry, Span, Value};
+use ecow::{EcoString, EcoVec};
+
+use super::{Audit, Version, annotations};
+
+pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
+pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
+
+impl Audit {
+    pub fn starting_at(origin: EcoString) -> Arc<Audit> {
+        Arc::new(Audit { origin, transformations: EcoVec::new() })
+    }
+
+    /// A transformer is taken for the origin of a resource that has none.
+    pub fn credit(&mut self, credit: &EcoString) {
+        if self.origin.is_empty() { self.origin = credit.clone() } else { self.transformations.push(credit.clone()) }
+    }
+
+    /// The annotations that have a text. The list of transformations goes on from any that the document has.
+    pub fn entries(&self, document: &Value) -> EcoVec<Entry> {
+        let earlier = annotations::get(document, TRANSFORMATIONS).map_or("", Value::text);
+        let item = |credit: &EcoString| format!("- {}\n", credit.trim_end().replace('\n', "\n  "));
+        let transformations = earlier.to_owned() + &self.transformations.iter().map(item).collect::<String>();
+        let texts = [(ORIGIN, self.origin.as_str()), (TRANSFORMATIONS, &transformations)];
+        let written = texts.into_iter().filter(|(_, text)| !text.is_empty());
+        written.map(|(key, text)| Entry::new(key, Value::string(text, Span::NONE))).collect()
+    }
+}
+
+impl Version {
+    /// Puts the annotations in the document, for a step that can move or remove them.
+    pub fn show_audit(&mut self) {
+        let Some(audit) = &self.past.audit else { return };
+        let entries = audit.entries(&self.document);
+        annotations::ensure(&mut self.document);
+        if let Some(map) = self.document.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")) {
+            entries.iter().for_each(|entry| map.set(entry.name(), entry.value.clone()));
+        }
+    }
+
+    /// Takes back what a step has left of them. The transformations so far stay in the document.
+    pub fn reread_audit(&mut self) {
+        if self.past.audit.is_some() {
+            let origin = annotations::get(&self.document, ORIGIN).map(Value::shared_text);
+            self.past.audit = Some(Audit::starting_at(origin.unwrap_or_default()));
+        }
+    }
+}

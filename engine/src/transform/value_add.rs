@@ -1,0 +1,135 @@
+//! `ValueAddTransformer`: puts one value in fields, whole or as a part of the file path that they hold.
+
+use compose_yaml::{Entry, MAX_DEPTH, Shape, Tag, Value};
+use ecow::EcoString;
+
+use super::names::{Namespace, Subjects};
+use super::select::Selection;
+use super::{Canvas, Fields};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::kubernetes::field_spec::{Change, Edit, Trail, scalar_in_place_of};
+use crate::manifest::shapes::Text;
+use crate::resource::Resource;
+
+/// One of the transformer's targets.
+#[derive(Debug)]
+pub(crate) struct ValueAdd {
+    pub value: Text,
+    pub select: Selection,
+    /// Keys, indexes and `[key=text]`, separated by `/`.
+    pub path: Text,
+    /// Where the value goes in the field's file path, counted from one. Zero replaces the field.
+    pub position: usize,
+}
+
+impl ValueAdd {
+    pub(super) fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+        let (author, slots) = (canvas.author(), self.select.find(canvas)?);
+        if self.path.as_str() == "metadata/namespace" {
+            let (name, fields) = (self.value.clone(), Fields::Listed(Vec::new()));
+            let namespace = Namespace { name, fields, unset_only: false, subjects: Subjects::NamedDefault };
+            return canvas.update(&slots, &|resource| namespace.apply_to(resource, author, &[]));
+        }
+        let escaped = self.path.replace("\\/", "\0");
+        let parts = escaped.split('/').map(|part| part.trim().replace('\0', "/"));
+        let parts: Vec<String> = parts.filter(|part| !part.is_empty()).collect();
+        if parts.len() > MAX_DEPTH {
+            return Err(Fault::new(
+                Code::Limit,
+                self.path.span,
+                format!("a field path has more than {MAX_DEPTH} parts"),
+            ));
+        }
+        canvas.update(&slots, &|resource: &mut Resource| {
+            let edit = self.edit(&resource.document, &parts, Trail::new())?;
+            resource.apply(author, edit.into_iter().collect());
+            Ok(())
+        })
+    }
+
+    /// The change below `value`, which is at `trail`. There is none past a null or the end of a list.
+    fn edit(&self, value: &Value, parts: &[String], mut trail: Trail) -> Result<Option<Edit>> {
+        let span = self.path.span;
+        let fault = |problem: String| {
+            Fault::new(Code::FieldType, span, format!("field path `{}`: {problem}", self.path))
+                .related(value.span(), "the field")
+        };
+        let Some((part, rest)) = parts.split_first() else {
+            let text = if self.position == 0 { self.value.shared() } else { self.inserted(value.text()) };
+            let new = scalar_in_place_of(value, text, Tag::Untagged, self.value.span.or(span))?;
+            return Ok(Some(Edit { trail, change: Change::Set(new) }));
+        };
+        let index = match (Part::of(part), value.shape()) {
+            (Part::Invalid, _) => return Err(fault(format!("`{part}` is not a key, an index or `[key=text]`"))),
+            _ if value.is_null() => return Ok(None),
+            (Part::Key, Shape::Map(_)) => value.position(part),
+            (Part::Last, Shape::List(items)) if !items.is_empty() => Some(items.len() - 1),
+            (Part::Index(index), Shape::List(items)) if index < items.len() => Some(index),
+            (Part::Index(_), Shape::List(_)) if self.position == 0 => return Ok(None),
+            (Part::Where(key, text), Shape::List(items)) => items.iter().position(|item| {
+                if key.is_empty() { Some(item) } else { item.get(key) }.is_some_and(|field| field.text() == text)
+            }),
+            _ => return Err(fault(format!("there can be no `{part}` here"))),
+        };
+        if let Some(index) = index {
+            trail.push(index as u32);
+            let item = value.as_list().map(|items| &items[index]).or(value.get(part));
+            return self.edit(item.expect("it was just found there"), rest, trail);
+        }
+        let untagged = |text: &str| Value::untagged(text, span);
+        let mut made = match (Part::of(part), rest.first().map(|next| Part::of(next))) {
+            (Part::Where("", text), _) => untagged(text),
+            (Part::Where(key, text), _) => Value::map([Entry { key: untagged(key), value: untagged(text) }], span),
+            (_, None) => untagged(""),
+            (_, Some(Part::Where(..) | Part::Index(_))) => Value::empty_list(span),
+            (_, Some(_)) => Value::empty_map(span),
+        };
+        if let Some(Edit { trail, change }) = self.edit(&made, rest, Trail::new())? {
+            change.apply(crate::kubernetes::field_spec::follow(&mut made, &trail));
+        }
+        let change = match value.as_list() {
+            Some(items) => Change::Set(Value::list([items, &[made]].concat(), value.span()).with_style(value.style())),
+            None => Change::Append(Entry { key: untagged(part), value: made }),
+        };
+        Ok(Some(Edit { trail, change }))
+    }
+
+    /// The file path with the value in it, tidied as Go's `filepath.Join` does.
+    fn inserted(&self, path: &str) -> EcoString {
+        let relative = path.strip_prefix('/');
+        let mut parts: Vec<&str> = relative.unwrap_or(path).split('/').collect();
+        parts.insert(parts.len().min(self.position - 1), &self.value);
+        let mut tidy: Vec<&str> = Vec::new();
+        for part in parts.into_iter().flat_map(|part| part.split('/')) {
+            match part {
+                "" | "." => {}
+                ".." if tidy.last().is_some_and(|last| *last != "..") => drop(tidy.pop()),
+                _ => tidy.push(part),
+            }
+        }
+        let is_absolute = self.value.starts_with('/') && (self.position == 1 || path.is_empty());
+        let roots = "/".repeat(usize::from(relative.is_some()) + usize::from(is_absolute));
+        EcoString::from(roots) + if tidy.is_empty() { "." } else { "" } + tidy.join("/").as_str()
+    }
+}
+
+enum Part<'a> {
+    Key,
+    Index(usize),
+    Last,
+    Where(&'a str, &'a str),
+    Invalid,
+}
+
+impl Part<'_> {
+    fn of(part: &str) -> Part<'_> {
+        match (part.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')), part.parse::<i64>()) {
+            (Some(inside), _) => inside.split_once('=').map_or(Part::Invalid, |(key, text)| Part::Where(key, text)),
+            (None, Ok(index)) => usize::try_from(index).map_or(Part::Invalid, Part::Index),
+            _ if part == "-" => Part::Last,
+            _ if part == "*" => Part::Invalid,
+            _ => Part::Key,
+        }
+    }
+}
