@@ -49,5 +49,6 @@ codes! {
     ConfigurationConflict "configuration-conflict" "Two field specs name one field and disagree on `create`.",
     Unmatched "unmatched" "A patch, image entry or selector matches nothing.",
     LostImage "lost-image" "An image entry matches only a name that the image no longer has.",
+    StaleCopy "stale-copy" "A replacement's source changed later, and its target did not.",
     Unsupported "unsupported" "The input asks for something that compose cannot do here.",
 }

@@ -99,7 +99,8 @@ pub(crate) fn evaluate<'db>(db: &'db Database, root: &Path) -> Result<Evaluated<
 fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let Evaluated { schedule, finished } = evaluate(db, root)?;
     let findings = schedule.findings(db).chain(&finished.findings).filter(|fault| fault.code == Code::LostImage);
-    let warnings: indexmap::IndexSet<&Fault> = findings.collect();
+    let stale = crate::check::stale_copies(finished);
+    let warnings: indexmap::IndexSet<&Fault> = findings.chain(&stale).collect();
     let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
     let documents =
         db.shared().recorder.run(finished.span, "(print)", || print(&db.shared().threads, &finished.resources))?;

@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod check;
 mod code;
 mod db;
 mod diagnostic;
@@ -40,6 +41,7 @@ mod output;
 mod patch;
 mod pattern;
 mod prepare;
+mod provenance;
 mod report;
 mod resource;
 mod schema;

@@ -5,6 +5,7 @@
 
 pub(crate) mod annotations;
 pub(crate) mod audit;
+mod copied;
 mod id;
 pub(crate) mod notes;
 mod unpack;
@@ -16,11 +17,11 @@ use std::sync::Arc;
 use compose_yaml::{Span, Value};
 use ecow::{EcoString, EcoVec};
 
+pub(crate) use self::copied::{Copied, Portion};
 pub(crate) use self::id::{Former, Id};
 pub(crate) use self::unpack::{unpack, validate};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
-use crate::field::Location;
 use crate::kubernetes::field_spec::{Edit, Field, Leaf, Visit, follow};
 use crate::schema::Schema;
 
@@ -40,6 +41,8 @@ pub(crate) struct Version {
     pub by: Arc<Stamp>,
     /// What that step copied into it.
     pub copies: EcoVec<Copied>,
+    /// Whether this version or an earlier one has copies.
+    pub has_copies: bool,
     pub previous: Option<Resource>,
 }
 
@@ -92,17 +95,6 @@ pub(crate) struct Stamp {
     pub span: Span,
 }
 
-/// A value that a replacement copied.
-#[derive(Clone, Debug)]
-pub(crate) struct Copied {
-    pub to: Location,
-    /// The source as it was then.
-    pub source: Resource,
-    pub from: Location,
-    /// The target's field path in the replacement.
-    pub span: Span,
-}
-
 /// Who is changing resources.
 #[derive(Clone, Copy)]
 pub(crate) struct Author<'a> {
@@ -131,6 +123,7 @@ impl Resource {
             noted: false,
             by: author.stamp.clone(),
             copies: EcoVec::new(),
+            has_copies: false,
             previous: None,
         };
         annotations::adopt(&mut version);
@@ -148,6 +141,7 @@ impl Resource {
                 noted: self.noted,
                 by: author.stamp.clone(),
                 copies: EcoVec::new(),
+                has_copies: self.has_copies,
                 previous: None,
             };
             let previous = std::mem::replace(self, Resource(Arc::new(next)));

@@ -72,7 +72,9 @@ fn merge_changes(schema: &Schema, base: &Resource, left: &Resource, right: &Reso
         {
             merged.set_document(author, step);
         }
-        merged.draft(author).copies = version.copies.clone();
+        let replayed = merged.draft(author);
+        replayed.copies = version.copies.clone();
+        replayed.has_copies |= version.has_copies;
     }
     let stamp = merged.by.clone();
     let author = Author { stamp: &stamp, schema };

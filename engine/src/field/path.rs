@@ -73,6 +73,11 @@ impl FieldPath {
         self.span
     }
 
+    /// Whether a write that ended at `location` went on into YAML or JSON held there.
+    pub fn leads_into_text(&self, location: &Location) -> bool {
+        self.parts.len() > location.0.len()
+    }
+
     pub(super) fn fault(&self, code: Code, problem: impl fmt::Display) -> Fault {
         Fault::new(code, self.span, format!("field path `{self}`: {problem}"))
     }

@@ -14,7 +14,7 @@ use crate::field::{self, FieldOptions, FieldPath, Location, Place};
 use crate::kubernetes::Gvk;
 use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
-use crate::resource::{Copied, Resource};
+use crate::resource::{Copied, Portion, Resource};
 use crate::template::Template;
 
 #[derive(Debug)]
@@ -54,8 +54,8 @@ pub(crate) struct Target {
 /// A value that is ready to be written.
 struct Reading {
     value: Value,
-    /// Each source as it was read, with the field.
-    fields: Vec<(Resource, Location)>,
+    /// Each source as it was read, with the field and how much of it.
+    fields: Vec<(Resource, Location, Portion)>,
     /// In a global step, the resource whose name the whole value is.
     name_of: Option<Resource>,
 }
@@ -183,7 +183,11 @@ impl Source {
             value = marked.unwrap_or(value);
         }
         let value = field::refine(&value, &self.options, self.span)?;
-        Ok(Reading { value, fields: vec![(resource.clone(), location)], name_of: name_of.cloned() })
+        Ok(Reading {
+            value,
+            fields: vec![(resource.clone(), location, Portion::picked_by(&self.options))],
+            name_of: name_of.cloned(),
+        })
     }
 }
 
@@ -213,7 +217,7 @@ impl Target {
     fn write(&self, canvas: &mut Canvas, slot: Slot, path: &FieldPath, reading: &Reading, names: &Names) -> Result<()> {
         let (old, build, author) = (canvas.get(slot), canvas.pool.as_build(), canvas.author());
         let value = match reading.fields.as_slice() {
-            [(source, _)] if source.noted && !reading.value.is_scalar() => {
+            [(source, ..)] if source.noted && !reading.value.is_scalar() => {
                 carried(&reading.value, &source.identity, build.map(|_| &old.identity))
             }
             _ if reading.value.is_scalar() => notes::without_note(&reading.value),
@@ -251,13 +255,21 @@ impl Target {
         resource.set_document(author, document);
         let version = resource.draft(author);
         version.noted |= build.is_some();
+        version.has_copies |= !reading.fields.is_empty();
         for to in written {
             if build.is_none() && is_field(&to, &["metadata", "annotations"]) {
-                let source = reading.fields.first().filter(|(_, from)| *from == to);
-                version.past.take_from(source.map(|(source, _)| &source.past));
+                let source = reading.fields.first().filter(|(_, from, _)| *from == to);
+                version.past.take_from(source.map(|(source, ..)| &source.past));
             }
-            let copied = |(source, from): &(Resource, Location)| Copied {
+            let put = match Portion::picked_by(&self.options) {
+                _ if path.leads_into_text(&to) => Portion::Within,
+                Portion::Whole if reading.fields.len() > 1 => Portion::Within,
+                put => put,
+            };
+            let copied = |(source, from, taken): &(Resource, Location, Portion)| Copied {
                 to: to.clone(),
+                put: put.clone(),
+                taken: taken.clone(),
                 source: source.clone(),
                 from: from.clone(),
                 span: path.span(),
