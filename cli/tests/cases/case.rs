@@ -13,7 +13,7 @@ use crate::txtar::{Archive, terminated};
 /// The text of `out/` sections, by name without that prefix. An empty stream has no entry.
 pub type Results = BTreeMap<String, String>;
 
-static KUSTOMIZE: LazyLock<Option<PathBuf>> = LazyLock::new(|| program("kustomize"));
+pub static KUSTOMIZE: LazyLock<Option<PathBuf>> = LazyLock::new(|| program("kustomize"));
 
 pub fn expected(case: &Archive) -> Results {
     let is_kept = |(name, text): &(&str, &str)| match *name {

@@ -1,8 +1,9 @@
-//! Runs every txtar file in `tests/cases` as a test of its own. `tests/README.md` describes the format.
+//! Runs each txtar file in `tests/cases`, and each page of `spec` and `examples`, as a test. See `tests/README.md`.
 
 mod case;
 #[path = "../programs/common.rs"]
 mod common;
+mod page;
 mod txtar;
 
 use std::fs;
@@ -20,7 +21,13 @@ fn main() {
         let path = folder.join(&name);
         Some(Trial::test(name.strip_suffix(".txtar")?, move || check(&path, Archive::parse(&text))))
     };
-    let trials = files_in(&folder).into_iter().filter_map(trial).collect();
+    let mut trials: Vec<Trial> = files_in(&folder).into_iter().filter_map(trial).collect();
+    for top in ["spec", "examples"] {
+        for (name, text) in files_in(&repository().join(top)).into_iter().filter(|file| file.1.contains(page::MARK)) {
+            let path = repository().join(top).join(&name);
+            trials.push(Trial::test(format!("{top}/{name}"), move || page::check(&path, &text)));
+        }
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
