@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::flow::Flow;
 use self::layer_pool::LayerPool;
+use crate::code::Code;
 use crate::db::Db;
 use crate::diagnostic::{Fault, Faults};
 use crate::files;
@@ -209,6 +210,11 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         let inner = plan(self.db, layer).as_ref().map_err(Faults::from).and_then(|plan| exit(self.db, plan));
         let mut outcome = inner.and_then(Outcome::handed_up).map_err(|faults| faults.through(self.site.step.span))?;
         outcome.flow.configured_for = Some(self.site.layer.folder);
+        if self.is_selective() && outcome.deferred.is_some() {
+            let message = format!("`only` and `except` cannot limit the global steps of `{}`", self.site.step.name);
+            let fault = Fault::new(Code::InvalidOrder, self.site.step.span, message);
+            return Err(fault.hint("narrow those steps themselves, with an override's `patch`").into());
+        }
         if let Some(deferred) = &mut outcome.deferred {
             let routes = outcome.flow.resources.iter().map(|resource| resource.identity.route.clone()).collect();
             Arc::make_mut(deferred).enclose(Arc::new(routes), self.site.step.span);

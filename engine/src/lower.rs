@@ -96,6 +96,8 @@ pub(crate) struct Placed {
     /// The path from the step's home layer to this one, with a final slash; empty at home.
     pub lifted: EcoString,
     pub scope: Scope,
+    /// Whether it is an include with `scope: global`, which is itself a layer step but defers its transforms.
+    pub cascades: bool,
     pub skip: bool,
     pub after: Option<Vec<Text>>,
     pub before: Vec<Text>,

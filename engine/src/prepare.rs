@@ -169,18 +169,15 @@ impl Preparer<'_> {
             "/" => return Ok(Area::Build),
             _ => routes::named(self.db, self.home.folder, from)?,
         };
-        // The paths start at the step's home, and routes at the imported layer where it runs.
+        // The paths start at the step's home, and routes at the imported layer where it runs. Either may be the outer.
         let lifted = self.site.lifted.as_str();
-        if paths.iter().any(|path| lifted.starts_with(&format!("{path}/"))) {
-            return Ok(Area::Layer);
-        }
         let prefix = &self.site.path[..self.site.path.rfind('/').map_or(0, |slash| slash + 1)];
-        let route = |path: &EcoString| match path.strip_prefix(lifted) {
-            Some(rest) => eco_format!("{prefix}{rest}"),
-            // Outside the import, only a step that was put inside it too can have added anything.
-            None => eco_format!("/{path}"),
+        let (to_home, from_home) = match prefix.strip_suffix(lifted) {
+            Some(to_home) => (to_home, ""),
+            None => ("", lifted.strip_suffix(prefix).unwrap_or(lifted)),
         };
-        Ok(Area::Steps(paths.iter().map(route).collect()))
+        let routes = paths.iter().map(|path| eco_format!("{to_home}{path}")).collect();
+        Ok(Area::Steps { routes, from_home: from_home.into(), is_lifted: !lifted.is_empty() })
     }
 
     fn open(self, path: &Text) -> Result<File> {

@@ -1,5 +1,6 @@
 //! A layer step's input as a pool.
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 
 use crate::diagnostic::Result;
@@ -81,8 +82,9 @@ impl Pool for LayerPool<'_> {
         self.threads.map(&resources, |resource| resource.updated(update))
     }
 
-    fn route<'r>(&self, resource: &'r Resource) -> Option<&'r str> {
-        Some(&resource.identity.route)
+    fn route<'r>(&self, resource: &'r Resource, from_home: &str) -> Option<Cow<'r, str>> {
+        let route = resource.identity.route.as_str();
+        Some(if from_home.is_empty() { route.into() } else { format!("{from_home}{route}").into() })
     }
 
     fn as_build(&self) -> Option<&dyn WholeBuild> {

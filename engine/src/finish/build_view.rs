@@ -1,5 +1,6 @@
 //! The whole build as a global step sees it: the resources that the layer steps left, under the changes made so far.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -193,8 +194,13 @@ impl Pool for BuildView<'_, '_> {
         self.threads.map(slots, |slot| self.get(*slot).updated(update))
     }
 
-    fn route<'r>(&self, resource: &'r Resource) -> Option<&'r str> {
-        resource.identity.route.strip_prefix(self.prefix)
+    fn route<'r>(&self, resource: &'r Resource, from_home: &str) -> Option<Cow<'r, str>> {
+        let route = resource.identity.route.as_str();
+        match self.prefix.strip_suffix(from_home) {
+            Some(home) => route.strip_prefix(home).map(Cow::from),
+            // The step's home is outside the sealed import in which it runs.
+            None => route.strip_prefix(self.prefix).map(|route| format!("{from_home}{route}").into()),
+        }
     }
 
     fn as_build(&self) -> Option<&dyn WholeBuild> {

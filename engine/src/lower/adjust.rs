@@ -95,8 +95,9 @@ fn place_own(db: &dyn Db, step: &Arc<Step>, overrides: &[Pending]) -> Result<Pla
         }
     };
     inner.overrides.extend(handed_down);
+    let cascades = scope.value == Scope::Global && matches!(step.work, Work::Include(_));
     let (name, after, before) = (step.name.clone(), controls.after.clone(), controls.before.clone());
-    Ok(Placed { step, name, lifted: EcoString::new(), scope: own_scope, skip, after, before, inner })
+    Ok(Placed { step, name, lifted: EcoString::new(), scope: own_scope, cascades, skip, after, before, inner })
 }
 
 fn check_kind(db: &dyn Db, step: &Step, entry: &crate::load::Entry) -> Result<()> {

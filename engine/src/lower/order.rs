@@ -260,7 +260,15 @@ impl Place {
 
 fn check(earlier: &Placed, later: &Placed, name: &Text, is_after: bool) -> Result<()> {
     let (first, second) = (&earlier.step, &later.step);
-    if earlier.scope == Scope::Global && later.scope == Scope::Layer {
+    if earlier.scope == Scope::Global && later.cascades {
+        let message = format!("the include `{}` cannot run after the global step `{}`", second.name, first.name);
+        let hint =
+            format!("an include's global steps run first; to go among them, use `before: [{}/STEP]`", second.name);
+        return Err(Fault::new(Code::InvalidOrder, name.span, message)
+            .related(first.span, "the global step")
+            .hint(hint));
+    }
+    if (earlier.scope == Scope::Global || earlier.cascades) && later.scope == Scope::Layer && !later.cascades {
         let message = format!("the layer step `{}` cannot run after the global step `{}`", second.name, first.name);
         return Err(Fault::new(Code::InvalidOrder, name.span, message)
             .related(first.span, "this waits for every layer step of the build")

@@ -73,6 +73,9 @@ impl Preparer<'_> {
         let known = || entry.sources.keys().map(|name| name.as_str());
         if let Some(name) = template.names().find(|name| known().all(|known| known != *name)) {
             let fault = invalid(text.span, format!("the template uses `$({name})`, which is not one of `sources`"));
+            if ["y", "n", "yes", "no", "on", "off"].contains(&name.to_lowercase().as_str()) {
+                return Err(fault.hint(format!("YAML reads the key `{name}` as true or false, unless it is in quotes")));
+            }
             return Err(fault.hint("write `$$` for a dollar sign").suggest(name, known()));
         }
         let sources = entry.sources.iter().map(|(name, source)| Ok((name.0.clone(), self.source(source)?)));

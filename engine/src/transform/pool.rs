@@ -1,5 +1,7 @@
 //! The resources that a step can see, and the index that saves it from scanning them.
 
+use std::borrow::Cow;
+
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -42,8 +44,9 @@ pub(crate) trait Pool {
     /// The result of `update` for each slot, in any number of threads.
     fn updated(&self, slots: &[Slot], update: &Update) -> Vec<Result<Resource>>;
 
-    /// A resource's route from the nearest imported layer around the step, if it is from there.
-    fn route<'r>(&self, resource: &'r Resource) -> Option<&'r str>;
+    /// A resource's route from the layer that reaches the nearest imported one around the step by `from_home`, if it is
+    /// from there.
+    fn route<'r>(&self, resource: &'r Resource, from_home: &str) -> Option<Cow<'r, str>>;
 
     /// The whole build, if the step is global.
     fn as_build(&self) -> Option<&dyn WholeBuild>;

@@ -203,9 +203,9 @@ impl Target {
             for reject in &self.reject {
                 // kustomize takes a rejection's id and its labels as two reasons, either of which is enough.
                 let by_id = reject.has_id() && reject.matches_any_id(resource);
-                let by_area = matches!(reject.area, Area::Steps(_)) && !reject.has_id() && !reject.has_metadata();
+                let by_area = !matches!(reject.area, Area::Unstated) && !reject.has_id() && !reject.has_metadata();
                 let is_rejected = by_id || by_area || (reject.has_metadata() && reject.matches_metadata(resource)?);
-                if is_rejected && reject.area.holds(canvas, resource) {
+                if is_rejected && reject.area.contains(canvas, resource) {
                     return Ok(false);
                 }
             }

@@ -35,7 +35,12 @@ pub(crate) enum Area {
     Layer,
     Build,
     /// What the steps at these routes added.
-    Steps(Vec<EcoString>),
+    Steps {
+        routes: Vec<EcoString>,
+        /// If the step was put inside an import: the path there from its home, where `routes` then start.
+        from_home: EcoString,
+        is_lifted: bool,
+    },
 }
 
 impl Area {
@@ -43,22 +48,43 @@ impl Area {
     pub fn rings(&self, canvas: &Canvas, unstated: Range<usize>) -> Range<usize> {
         match self {
             Area::Unstated => unstated,
-            Area::Layer | Area::Steps(_) => 0..1,
-            Area::Build => canvas.outermost()..canvas.outermost() + 1,
+            Area::Layer | Area::Steps { is_lifted: false, .. } => 0..1,
+            Area::Build | Area::Steps { .. } => canvas.outermost()..canvas.outermost() + 1,
         }
     }
 
     pub fn holds(&self, canvas: &Canvas, resource: &Resource) -> bool {
-        let Area::Steps(routes) = self else { return true };
-        let Some(route) = canvas.pool.route(resource) else { return false };
-        routes.iter().any(|step| {
-            let below = route.strip_prefix(step.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-            // A step that runs inside an import has a route there, under its own name.
-            let inserted =
-                |part: &str| part.starts_with('^') && step.rsplit('/').next() == Some(part.trim_start_matches('^'));
-            below || route.split('/').any(inserted)
-        })
+        let Area::Steps { routes, from_home, .. } = self else { return true };
+        let route = canvas.pool.route(resource, from_home);
+        route.is_some_and(|route| routes.iter().any(|step| is_added_by(step, &route)))
     }
+
+    /// As [`Area::holds`], for a resource that was not found by searching [`Area::rings`].
+    pub fn contains(&self, canvas: &Canvas, resource: &Resource) -> bool {
+        let Area::Layer = self else { return self.holds(canvas, resource) };
+        let is_it = |slot: &usize| canvas.get(*slot).identity == resource.identity;
+        !canvas.is_global() || canvas.pool.members(0, Key::Name(&resource.id.name)).iter().any(is_it)
+    }
+}
+
+/// Whether a route leads through a step. A step that was put inside imports has a `^` for each of them in the route,
+/// and also answers to its path at home.
+fn is_added_by(step: &str, route: &str) -> bool {
+    if route.strip_prefix(step).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+        return true;
+    }
+    let mut at_home: Vec<&str> = Vec::new();
+    route.contains('^')
+        && route.split('/').any(|part| {
+            let name = part.trim_start_matches('^');
+            match at_home.len().checked_sub(part.len() - name.len()) {
+                Some(depth) => at_home.truncate(depth),
+                // Its home is further out. No step has an empty name.
+                None => at_home = vec![""],
+            }
+            at_home.push(name);
+            at_home.iter().copied().eq(step.split('/'))
+        })
 }
 
 fn matches(pattern: &Option<Pattern>, text: &str) -> bool {
