@@ -1,0 +1,4 @@
+resources: [ingress.yaml]
+labels:
+- pairs: {exposure: public}
+components: [../public]

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: client
+  namespace: default
+data:
+  host: web.NAMESPACE.svc

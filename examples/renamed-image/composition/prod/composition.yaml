@@ -1,0 +1,7 @@
+apiVersion: compose/v1
+kind: Composition
+steps:
+- import: ../base
+- images:
+  - name: web # also matches what was once called web
+    newTag: "2.0"

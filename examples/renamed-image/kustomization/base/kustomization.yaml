@@ -1,0 +1,5 @@
+resources: [web.yaml]
+images:
+- name: web
+  newName: example.com/shop/web
+  newTag: "1.0"

@@ -1,0 +1,4 @@
+resources: [../base]
+images:
+- name: web
+  newTag: "2.0"

@@ -1,0 +1,5 @@
+resources: [../base]
+configMapGenerator:
+- name: settings
+  behavior: replace
+  literals: [domain=shop.example.com]
