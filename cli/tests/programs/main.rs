@@ -1,4 +1,7 @@
 //! Tests that need real programs, servers or timing. One module for each subject.
 
 mod common;
+mod drawing;
+mod generated;
 mod process;
+mod revision;
