@@ -15,7 +15,7 @@ pub struct Staged {
 }
 
 /// A link at `path` is written through, and a file that is there keeps its permissions.
-pub fn stage<'a>(path: &Path, pieces: impl IntoIterator<Item = &'a str>) -> Outcome<Staged> {
+pub fn stage(path: &Path, pieces: impl IntoIterator<Item: AsRef<[u8]>>) -> Outcome<Staged> {
     let write = || {
         let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -24,7 +24,7 @@ pub fn stage<'a>(path: &Path, pieces: impl IntoIterator<Item = &'a str>) -> Outc
             file.as_file().set_permissions(old.permissions())?;
         }
         let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
-        pieces.into_iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+        pieces.into_iter().try_for_each(|piece| out.write_all(piece.as_ref()))?;
         out.into_inner()?;
         io::Result::Ok(Staged { temporary: file.into_temp_path(), path })
     };
@@ -37,7 +37,7 @@ impl Staged {
     }
 }
 
-pub fn write<'a>(path: &Path, pieces: impl IntoIterator<Item = &'a str>) -> Outcome<()> {
+pub fn write(path: &Path, pieces: impl IntoIterator<Item: AsRef<[u8]>>) -> Outcome<()> {
     stage(path, pieces)?.commit()
 }
 

@@ -3,8 +3,10 @@
 mod build;
 mod completion;
 mod diff;
+mod edit;
 mod graph;
 mod schema;
+mod version;
 
 use std::process::ExitCode;
 
@@ -23,7 +25,10 @@ struct Arguments {
     stack_trace: bool,
 }
 
+// Only the command that runs has its arguments built, which keeps start-up short. A doc comment on a struct of
+// arguments is therefore applied last, and would replace the summary given here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Prints the resources of a layer
     Build(build::Arguments),
@@ -35,6 +40,13 @@ enum Command {
     Schema,
     /// Prints a script with which a shell completes compose's commands
     Completion(completion::Arguments),
+    /// Writes a new manifest in the current folder
+    #[command(visible_alias = "init")]
+    Create(edit::create::Arguments),
+    /// Changes the manifest in the current folder, and keeps its comments and layout
+    Edit(edit::Arguments),
+    /// Prints the version of kustomize that compose matches, and its own
+    Version(version::Arguments),
 }
 
 impl Command {
@@ -45,6 +57,9 @@ impl Command {
             Command::Diff(arguments) => diff::run(&arguments),
             Command::Schema => schema::run(),
             Command::Completion(arguments) => completion::run(&arguments),
+            Command::Create(arguments) => edit::create::run(&arguments),
+            Command::Edit(arguments) => edit::run(&arguments),
+            Command::Version(arguments) => version::run(&arguments),
         }
     }
 }

@@ -56,6 +56,12 @@ impl Engine {
         self.with_db(|db| Ok(glob::layers(db, pattern.as_ref())?))
     }
 
+    /// The absolute path, free of links, of the manifest that a build of `root` uses. Its form is checked, but nothing
+    /// that it names is read.
+    pub fn manifest(&self, root: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        self.with_db(|db| Ok(crate::load::editable_manifest(db, root_folder(db, root.as_ref())?)?.path(db).to_owned()))
+    }
+
     /// Tells the engine that these files or folders were changed, created or deleted. It notices nothing by itself.
     pub fn refresh(&mut self, changed: &[PathBuf]) {
         self.db.get_mut().unwrap_or_else(PoisonError::into_inner).refresh(changed);

@@ -37,7 +37,7 @@ pub struct Arguments {
     flags: BuildFlags,
 }
 
-/// Which differences are shown.
+// Which differences are shown.
 #[derive(clap::Args, Clone, Copy)]
 struct View {
     /// Leaves out a resource's change of name or namespace, and the references that follow it

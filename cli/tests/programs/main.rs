@@ -2,6 +2,7 @@
 
 mod common;
 mod drawing;
+mod edit;
 mod generated;
 mod process;
 mod revision;

@@ -23,6 +23,18 @@ pub(super) fn manifest(db: &dyn Db, folder: File) -> Result<(File, Manifest)> {
     Ok((file, read(&document).map_err(|fault| fault.or_at(start))?))
 }
 
+/// The manifest that a build uses, if it is well formed. Unlike a build, an edit may start from an empty kustomization.
+pub(crate) fn editable_manifest(db: &dyn Db, folder: File) -> Result<File> {
+    let (file, mut document, kind) = manifest_file(db, folder)?;
+    let lacks_resources = document.as_map().is_some() && document.get("resources").is_none_or(Value::is_null);
+    if kind != Kind::Composition && (lacks_resources || document.is_null()) {
+        document.set("resources", Value::empty_list(Span::NONE));
+    }
+    let read = if kind == Kind::Composition { composition::read } else { kustomization::read };
+    read(&document).map_err(|fault| fault.or_at(Span { file: file.id(db), start: 0, end: 0 }))?;
+    Ok(file)
+}
+
 /// The manifest that a build uses, its first document, and whether it is a composition or a kustomization.
 pub(crate) fn manifest_file(db: &dyn Db, folder: File) -> Result<(File, Value, Kind)> {
     let kustomization = one(db, folder, present(db, folder, kustomization::FILE_NAMES).collect::<Result<_>>()?)?;

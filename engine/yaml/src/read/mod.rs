@@ -68,7 +68,7 @@ pub fn read_embedded(text: &str, at: Span, dialect: Dialect) -> Result<Vec<Value
 }
 
 /// The first document as it is written: an alias is a scalar, `<<` is a key like any other, and tags are ignored.
-pub(crate) fn read_verbatim(text: &str) -> Result<Value, Error> {
+pub fn read_verbatim(text: &str) -> Result<Value, Error> {
     let mut reader = Reader::new(text, 0..text.len(), Place::File(FileId(0)), Dialect::Resource).map_err(|e| *e)?;
     reader.verbatim = true;
     reader.first_document().map_err(|error| *error)

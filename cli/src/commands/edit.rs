@@ -1,0 +1,214 @@
+//! `compose edit`, with kustomize's arguments. A command changes the parsed manifest; `splice` then carries the
+//! difference into its text.
+
+pub mod create;
+mod fields;
+mod generators;
+mod glob;
+mod manifest;
+mod named;
+mod pairs;
+mod patches;
+mod paths;
+mod settings;
+mod splice;
+mod steps;
+mod values;
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+
+use self::generators::{CONFIG_MAPS, SECRETS};
+use self::manifest::Manifest;
+use self::pairs::{ANNOTATIONS, LABELS};
+use crate::failure::{Failure, Outcome, tell};
+
+#[derive(Args)]
+#[command(mut_subcommands(with_kustomize_flags))]
+pub struct Arguments {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Adds an item to the manifest
+    #[command(subcommand)]
+    Add(Add),
+    /// Sets a value in the manifest
+    #[command(subcommand)]
+    Set(Set),
+    /// Removes an item from the manifest
+    #[command(subcommand)]
+    Remove(Remove),
+    /// Points to `compose migrate`
+    #[command(hide = true)]
+    Fix {
+        #[arg(long)]
+        vars: bool,
+    },
+}
+
+#[derive(Subcommand)]
+#[command(rename_all = "lower")]
+enum Add {
+    /// Adds to `commonAnnotations`
+    Annotation(pairs::Add),
+    /// Adds folders to `resources`
+    Base {
+        /// Folders, with commas between them
+        paths: String,
+    },
+    /// Adds to `buildMetadata`
+    BuildMetadata(settings::BuildMetadata),
+    /// Adds folders to `components`
+    Component(paths::Patterns),
+    /// Adds a ConfigMap to `configMapGenerator`, or keys to one that is there
+    ConfigMap(generators::AddConfigMap),
+    /// Adds plugin configurations to `generators`
+    Generator(paths::Patterns),
+    /// Adds to `commonLabels`, or to `labels`
+    Label(pairs::AddLabel),
+    /// Adds to `patches`
+    Patch(patches::Patch),
+    /// Adds files, folders or URLs to `resources`
+    Resource(paths::AddResource),
+    /// Adds a Secret to `secretGenerator`, or keys to one that is there
+    Secret(generators::AddSecret),
+    /// Adds plugin configurations to `transformers`
+    Transformer(paths::Patterns),
+}
+
+#[derive(Subcommand)]
+#[command(rename_all = "lower")]
+enum Set {
+    /// Sets entries of `commonAnnotations`
+    Annotation(pairs::Pairs),
+    /// Replaces `buildMetadata`
+    BuildMetadata(settings::BuildMetadata),
+    /// Changes the literals or the namespace of a generated ConfigMap
+    ConfigMap(generators::Set),
+    /// Sets the names, tags and digests of images
+    Image(named::Images),
+    /// Sets entries of `commonLabels`
+    Label(pairs::Pairs),
+    /// Sets `namePrefix`
+    NamePrefix(settings::Word),
+    /// Sets `namespace`
+    Namespace(settings::Word),
+    /// Sets `nameSuffix`
+    NameSuffix(settings::Word),
+    /// Sets replica counts
+    Replicas(named::Replicas),
+    /// Changes the literals or the namespace of a generated Secret
+    Secret(generators::Set),
+}
+
+#[derive(Subcommand)]
+#[command(rename_all = "lower")]
+enum Remove {
+    /// Removes from `commonAnnotations`
+    Annotation(pairs::Remove),
+    /// Removes from `buildMetadata`
+    BuildMetadata(settings::BuildMetadata),
+    /// Removes from `configMapGenerator`
+    ConfigMap(generators::Remove),
+    /// Removes from `commonLabels`
+    Label(pairs::Remove),
+    /// Removes the entry of `patches` that has exactly these fields
+    Patch(patches::Patch),
+    /// Removes from `resources`
+    Resource(paths::Patterns),
+    /// Removes from `secretGenerator`
+    Secret(generators::Remove),
+    /// Removes from `transformers`
+    Transformer(paths::Patterns),
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut manifest = Manifest::open()?;
+    match &arguments.verb {
+        Verb::Add(command) => add(&mut manifest, command),
+        Verb::Set(command) => set(&mut manifest, command),
+        Verb::Remove(command) => remove(&mut manifest, command),
+        Verb::Fix { .. } => refuse(
+            "compose builds the older fields as they are, so they need no fix; `compose migrate .` writes a \
+             composition, and `compose migrate --fix .` also turns `vars` into replacements",
+        ),
+    }?;
+    manifest.save()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn add(manifest: &mut Manifest, command: &Add) -> Outcome<()> {
+    match command {
+        Add::Annotation(arguments) => arguments.apply(manifest, ANNOTATIONS),
+        Add::Base { paths } => paths::add_bases(manifest, paths),
+        Add::BuildMetadata(arguments) => arguments.add(manifest),
+        Add::Component(arguments) => arguments.add_layers(manifest, "components"),
+        Add::ConfigMap(arguments) => arguments.apply(manifest),
+        Add::Generator(arguments) => arguments.add_plugins(manifest, "generators"),
+        Add::Label(arguments) => arguments.apply(manifest),
+        Add::Patch(arguments) => arguments.add(manifest),
+        Add::Resource(arguments) => arguments.apply(manifest),
+        Add::Secret(arguments) => arguments.apply(manifest),
+        Add::Transformer(arguments) => arguments.add_plugins(manifest, "transformers"),
+    }
+}
+
+fn set(manifest: &mut Manifest, command: &Set) -> Outcome<()> {
+    match command {
+        Set::Annotation(arguments) => return arguments.set(manifest, ANNOTATIONS),
+        Set::BuildMetadata(arguments) => return arguments.set(manifest),
+        Set::ConfigMap(arguments) => return arguments.apply(manifest, CONFIG_MAPS),
+        Set::Image(arguments) => return arguments.apply(manifest),
+        Set::Label(arguments) => return arguments.set(manifest, LABELS),
+        Set::Replicas(arguments) => return arguments.apply(manifest),
+        Set::Secret(arguments) => return arguments.apply(manifest, SECRETS),
+        Set::NamePrefix(word) => settings::set(manifest, "namePrefix", &word.value),
+        Set::Namespace(word) => settings::set(manifest, "namespace", &word.value),
+        Set::NameSuffix(word) => settings::set(manifest, "nameSuffix", &word.value),
+    }
+    Ok(())
+}
+
+fn remove(manifest: &mut Manifest, command: &Remove) -> Outcome<()> {
+    match command {
+        Remove::Annotation(arguments) => arguments.apply(manifest, ANNOTATIONS),
+        Remove::BuildMetadata(arguments) => arguments.remove(manifest),
+        Remove::ConfigMap(arguments) => arguments.apply(manifest, CONFIG_MAPS),
+        Remove::Label(arguments) => arguments.apply(manifest, LABELS),
+        Remove::Patch(arguments) => arguments.remove(manifest),
+        Remove::Resource(arguments) => arguments.remove(manifest, "resources"),
+        Remove::Secret(arguments) => arguments.apply(manifest, SECRETS),
+        Remove::Transformer(arguments) => arguments.remove(manifest, "transformers"),
+    }
+}
+
+/// In kustomize a flag may be repeated, its value may start with a dash, and a switch takes `=true` or `=false`.
+fn with_kustomize_flags(command: clap::Command) -> clap::Command {
+    command.args_override_self(true).mut_args(kustomize_flag).mut_subcommands(with_kustomize_flags)
+}
+
+fn kustomize_flag(flag: clap::Arg) -> clap::Arg {
+    match flag.get_action() {
+        _ if flag.is_positional() => flag,
+        clap::ArgAction::SetTrue => flag
+            .num_args(0..=1)
+            .require_equals(true)
+            .value_name("BOOL")
+            .hide_possible_values(true)
+            .hide_default_value(true),
+        _ => flag.allow_hyphen_values(true),
+    }
+}
+
+fn refuse<T>(message: impl Into<String>) -> Outcome<T> {
+    Err(Failure::Other(message.into()))
+}
+
+fn warn(message: impl Display) {
+    tell(&format!("warning: {message}\n"));
+}

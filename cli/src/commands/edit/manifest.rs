@@ -1,0 +1,103 @@
+//! The manifest of the current folder: read as `build` reads it, and written back in its own encoding.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use compose_engine::{Engine, Options};
+use compose_yaml::Value;
+
+use super::{refuse, splice, values, warn};
+use crate::atomic;
+use crate::disk::Disk;
+use crate::failure::{Failure, Outcome};
+
+pub struct Manifest {
+    pub path: PathBuf,
+    /// What the file is to hold. An item of a list keeps its span, by which `splice` knows it again.
+    pub document: Value,
+    text: String,
+    encoding: Encoding,
+}
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Utf8 { has_mark: bool },
+    Utf16(fn(u16) -> [u8; 2]),
+}
+
+pub fn engine() -> Outcome<Engine> {
+    Ok(Engine::new(Disk::new()?, Options::default()))
+}
+
+impl Manifest {
+    pub fn open() -> Outcome<Manifest> {
+        let path = engine()?.manifest(".")?;
+        let bytes = fs::read(&path).map_err(cannot_read(&path))?;
+        let text = compose_yaml::decode(&bytes).map_err(cannot_read(&path))?;
+        let encoding = match (&text, bytes.first()) {
+            (Cow::Owned(_), Some(0xFF)) => Encoding::Utf16(u16::to_le_bytes),
+            (Cow::Owned(_), _) => Encoding::Utf16(u16::to_be_bytes),
+            (Cow::Borrowed(text), _) => Encoding::Utf8 { has_mark: text.starts_with('\u{feff}') },
+        };
+        Ok(Manifest { encoding, ..Manifest::new(path, text.trim_start_matches('\u{feff}'))? })
+    }
+
+    pub fn new(path: PathBuf, text: &str) -> Outcome<Manifest> {
+        let document = splice::read(text).map_err(cannot_read(&path))?;
+        Ok(Manifest { path, document, text: text.to_owned(), encoding: Encoding::Utf8 { has_mark: false } })
+    }
+
+    pub fn is_composition(&self) -> bool {
+        values::text(&self.document, "apiVersion").starts_with("compose/")
+    }
+
+    /// The kustomization that lies beside this composition.
+    pub fn superseded(&self) -> Option<&'static str> {
+        let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+        names.into_iter().find(|name| self.is_composition() && Path::new(name).is_file())
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        self.path.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    /// The file and line where a value was written.
+    pub fn place(&self, value: &Value) -> String {
+        let before = self.text.get(..value.span().start as usize).unwrap_or_default();
+        format!("{}:{}", self.name(), before.matches('\n').count() + 1)
+    }
+
+    pub fn rewritten(&self) -> Outcome<splice::Rewritten> {
+        match splice::rewrite(&self.text, &self.document) {
+            Some(rewritten) => Ok(rewritten),
+            None => refuse(format!("cannot make this edit to {} and keep its layout; make it by hand", self.name())),
+        }
+    }
+
+    /// Leaves a file alone if it already says what it should.
+    pub fn save(&self) -> Outcome<()> {
+        let rewritten = self.rewritten()?;
+        if rewritten.text == self.text && self.path.exists() {
+            return Ok(());
+        }
+        let bytes = match self.encoding {
+            Encoding::Utf8 { has_mark: false } => rewritten.text.into_bytes(),
+            Encoding::Utf8 { has_mark: true } => format!("\u{feff}{}", rewritten.text).into_bytes(),
+            Encoding::Utf16(unit) => [0xFEFF].into_iter().chain(rewritten.text.encode_utf16()).flat_map(unit).collect(),
+        };
+        atomic::write(&self.path, [bytes.as_slice()])?;
+        for anchor in rewritten.detached {
+            warn(format_args!("`*{anchor}` is now written out, so that the edit changes nothing else through it"));
+        }
+        if let Some(old) = self.superseded() {
+            let name = self.name();
+            warn(format_args!("the edit went to {name}; kustomize and Flux read {old}, and will not see it"));
+        }
+        Ok(())
+    }
+}
+
+fn cannot_read<E: std::fmt::Display>(path: &Path) -> impl FnOnce(E) -> Failure + use<E> {
+    Failure::cannot(format!("read `{}`", path.display()))
+}
