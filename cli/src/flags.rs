@@ -32,7 +32,7 @@ pub struct BuildFlags {
 enum Restriction {
     #[value(name = "LoadRestrictionsRootOnly")]
     RootOnly,
-    #[value(name = "LoadRestrictionsNone", alias = "none")]
+    #[value(name = "LoadRestrictionsNone")]
     None,
 }
 

@@ -50,5 +50,6 @@ codes! {
     Unmatched "unmatched" "A patch, image entry or selector matches nothing.",
     LostImage "lost-image" "An image entry matches only a name that the image no longer has.",
     StaleCopy "stale-copy" "A replacement's source changed later, and its target did not.",
+    LostDocuments "lost-documents" "A UTF-16 file has documents after its first, which are not read.",
     Unsupported "unsupported" "The input asks for something that compose cannot do here.",
 }

@@ -104,7 +104,10 @@ pub(crate) fn evaluate<'db>(db: &'db Database, root: &Path) -> Result<Evaluated<
 
 fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let Evaluated { schedule, finished } = evaluate(db, root)?;
-    let findings = schedule.findings(db).chain(&finished.findings).filter(|fault| fault.code == Code::LostImage);
+    let findings = schedule
+        .findings(db)
+        .chain(&finished.findings)
+        .filter(|fault| matches!(fault.code, Code::LostImage | Code::LostDocuments));
     let stale = crate::check::stale_copies(finished);
     let warnings: indexmap::IndexSet<&Fault> = findings.chain(&stale).collect();
     let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();

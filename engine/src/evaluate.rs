@@ -25,7 +25,7 @@ use crate::load::Work;
 use crate::lower::{Inputs, Layer, Node, Plan, Role, Site, Task, plan};
 use crate::manifest::Scope;
 use crate::prepare::{self, configuration};
-use crate::resource::{Audit, Author, Identity, Resource, Stamp, annotations, check_distinct};
+use crate::resource::{Audit, Author, Identity, Resource, Stamp, check_distinct};
 use crate::transform::{Action, Canvas, Tools};
 
 /// What a node yields.
@@ -147,7 +147,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
     fn run(&self, inputs: &Inputs<'db>, role: &Role<'db>) -> Result<Outcome, Faults> {
         let passing = |flow| Outcome { flow, ..Outcome::default() };
         match role {
-            Role::Read => self.select(passing(self.read()?)),
+            Role::Read => self.select(self.read()?),
             Role::Import(layer) => self.select(self.import(*layer)?),
             Role::Include(layer) => self.include(inputs, *layer),
             Role::Transform(_) => self.transform(inputs),
@@ -155,8 +155,8 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         }
     }
 
-    fn read(&self) -> Result<Flow, Faults> {
-        let Work::Read(entries) = &self.site.step.work else { return Ok(Flow::default()) };
+    fn read(&self) -> Result<Outcome, Faults> {
+        let Work::Read(entries) = &self.site.step.work else { return Ok(Outcome::default()) };
         let parse = |entry: &crate::load::Entry| {
             files::parsed_file(self.db, entry.file).as_ref().map_err(|fault| fault.clone().or_at(entry.written.span))
         };
@@ -171,14 +171,15 @@ impl<'a, 'db> Evaluation<'a, 'db> {
                 if origin.is_some() {
                     let version = resource.draft(author);
                     version.past.audit.clone_from(&origin);
-                    annotations::ensure(&mut version.document);
+                    version.show_audit();
                 }
                 resources.push(resource);
             }
         }
         crate::limits::RESOURCES.check(resources.len() as u64, self.site.step.span)?;
         check_distinct(resources.iter())?;
-        Ok(Flow { resources, ..Flow::default() })
+        let findings = entries.iter().filter_map(|entry| files::lost_documents(self.db, entry.file)).collect();
+        Ok(Outcome { flow: Flow { resources, ..Flow::default() }, findings, deferred: None })
     }
 
     fn import(&self, layer: Layer<'db>) -> Result<Outcome, Faults> {

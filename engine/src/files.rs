@@ -161,6 +161,9 @@ pub(crate) fn first_document(db: &dyn Db, file: File) -> Result<Value> {
 #[salsa::tracked(no_eq)]
 pub(crate) fn parsed_file(db: &dyn Db, file: File) -> Result<Vec<Value>> {
     let (text, id) = (text(db, file)?, file.id(db));
+    if is_utf16(db, file) {
+        return crate::resource::unpack(vec![compose_yaml::read_first(&text, id, Dialect::Resource)?]);
+    }
     let ranges = compose_yaml::split_documents(&text).map_err(|error| in_file(db, file, error))?;
     let read = |range: &std::ops::Range<usize>| compose_yaml::read_range(&text, range.clone(), id, Dialect::Resource);
     let parts = db.shared().threads.map_if(text.len() as u64 > 4 * LARGE_FILE, &ranges, read);
@@ -169,4 +172,18 @@ pub(crate) fn parsed_file(db: &dyn Db, file: File) -> Result<Vec<Value>> {
         documents.extend(part?);
     }
     crate::resource::unpack(documents)
+}
+
+fn is_utf16(db: &dyn Db, file: File) -> bool {
+    matches!(bytes(db, file), Ok([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]))
+}
+
+/// A warning if [`parsed_file`] leaves documents out. kustomize does not see the `---` lines of a UTF-16 file.
+pub(crate) fn lost_documents(db: &dyn Db, file: File) -> Option<Fault> {
+    let text = is_utf16(db, file).then(|| text(db, file).ok())??;
+    let documents = compose_yaml::read(&text, file.id(db), Dialect::Resource).ok()?;
+    let second = documents.iter().filter(|document| !document.is_null()).nth(1)?;
+    let message = "only the first document of a UTF-16 file is read, as in kustomize";
+    let start = Span { end: second.span().start, ..second.span() };
+    Some(Fault::new(Code::LostDocuments, start, message).hint("save the file as UTF-8"))
 }

@@ -4,5 +4,6 @@ mod common;
 mod drawing;
 mod edit;
 mod generated;
+mod parity;
 mod process;
 mod revision;

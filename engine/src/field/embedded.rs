@@ -2,12 +2,39 @@
 
 use std::borrow::Cow;
 
-use compose_yaml::{Dialect, FileId, Span, Style, Tag, Value};
+use compose_yaml::{Dialect, FileId, LineComment, Shape, Span, Style, Tag, Value};
+
+use super::{Location, Place};
 
 /// The first document of the text, if it is valid and has one.
 pub(super) fn parse(text: &str) -> Option<Value> {
     let first = compose_yaml::read_first(text, FileId(0), Dialect::Resource).ok()?;
     (!(first.is_null() && first.text().is_empty())).then_some(first)
+}
+
+/// Whether the way to a field leads through an alias or a `<<`, which kustomize does not follow here.
+///
+/// What an alias stands for was written before it, so it begins ahead of its key or the end of the item before.
+pub(super) fn passes_alias(mut value: &Value, location: &Location, creates: bool) -> bool {
+    for (depth, place) in location.0.iter().enumerate() {
+        let (start, is_last) = (value.span().start, depth + 1 == location.0.len());
+        let (child, earliest) = match (place, value.shape()) {
+            (Place::Key(key), Shape::Map(entries)) => match entries.iter().find(|entry| entry.name() == key.as_str()) {
+                Some(merged) if merged.key.span().start < start => return !(is_last && creates),
+                Some(entry) => (&entry.value, entry.key.span().start),
+                None => return false,
+            },
+            (Place::Index(index), Shape::List(items)) if *index < items.len() => {
+                (&items[*index], items[..*index].iter().map(|item| item.span().end).fold(start, u32::max))
+            }
+            _ => return false,
+        };
+        if !is_last && child.span().start < earliest {
+            return true;
+        }
+        value = child;
+    }
+    false
 }
 
 /// The text that replaces `original`. `None` if it was JSON and cannot be now, as when a number was given a word.
@@ -49,13 +76,17 @@ fn indented(json: &str) -> String {
     output
 }
 
-/// What the pattern in `[key=pattern]` is matched against: the value as YAML, quotes included.
+/// What the pattern in `[key=pattern]` is matched against: the value as YAML, quotes and comment included.
 pub(super) fn spelling(value: &Value) -> Cow<'_, str> {
     let text = value.text();
     let is_word = text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./=".contains(&byte));
-    match (value.style(), value.tag()) {
+    let bare: Cow<str> = match (value.style(), value.tag()) {
         (Style::Plain, tag) if is_word && (tag == Tag::Untagged || tag == compose_yaml::resolve(text)) => text.into(),
         _ => compose_yaml::reprint("", value).map_or(text.into(), |yaml| yaml.trim().to_owned().into()),
+    };
+    match value.note::<LineComment>() {
+        Some(comment) => format!("{bare} {}", comment.0.trim_end()).into(),
+        None => bare,
     }
 }

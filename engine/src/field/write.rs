@@ -102,6 +102,10 @@ impl Writer<'_> {
         let Some(inner) = embedded::parse(holder.text()).filter(|inner| !inner.is_scalar()) else { return Ok(None) };
         let change = |field: &Value| self.change(field, "");
         let edited = match Targets::new(self.path, self.blank.as_ref(), &change).apply(&inner, parts) {
+            Ok((_, written)) if written.iter().any(|at| embedded::passes_alias(&inner, at, self.options.create)) => {
+                let fault = self.path.fault(Code::Unsupported, "in YAML held in a string, it leads through an alias");
+                return Err(fault.related(holder.span(), "the field").hint("name the field under the anchor"));
+            }
             Ok((edited, written)) if self.options.matching.is_none() || !written.is_empty() => edited,
             _ => return Ok(None),
         };

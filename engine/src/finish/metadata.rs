@@ -43,6 +43,11 @@ impl Wanted {
         if resource.past.audit.is_none() && resource.document.at(&["metadata", "annotations"]).is_none_or(is_final) {
             return Ok(());
         }
+        let list = resource.document.at(&["metadata", "annotations"]);
+        let is_fatal = |items: &[Value]| !items.len().is_multiple_of(2) || !resource.past.former.is_empty();
+        if let Some(list) = list.filter(|list| list.as_list().is_some_and(is_fatal)) {
+            return Err(Fault::new(Code::FieldType, list.span(), "`metadata.annotations` is not a map"));
+        }
         let mut entries = annotations::strings(&resource.document, "annotations");
         if let Some(audit) = &resource.past.audit {
             let added = audit.entries(&resource.document);

@@ -4,7 +4,7 @@
 //! operation is a fault only once the patch is applied to something. Unlike kustomize, `test` compares data and not
 //! JSON text, so `1.0` equals `1`.
 
-use compose_yaml::{MAX_DEPTH, Shape, Tag, Value, through_json};
+use compose_yaml::{MAX_DEPTH, Shape, Span, Tag, Value, through_json};
 
 use super::json_text::{self, PatchText};
 use super::pointer;
@@ -43,6 +43,17 @@ impl JsonPatch {
 
     pub fn is_empty(&self) -> bool {
         self.operations.is_empty()
+    }
+
+    /// The first operation that takes all the annotations to a place outside `metadata.annotations`.
+    pub fn copies_annotations(&self) -> Option<Span> {
+        let text = |operation: &Value, key| operation.get(key).map(Value::shared_text).unwrap_or_default();
+        let copies = |operation: &&Value| {
+            matches!(&*text(operation, "op"), "copy" | "move")
+                && matches!(&*text(operation, "from"), "/metadata" | "/metadata/annotations")
+                && !text(operation, "path").starts_with("/metadata/annotations")
+        };
+        self.operations.iter().find(copies).map(Value::span)
     }
 
     pub fn apply(&self, document: &Value) -> Result<Value> {

@@ -118,7 +118,11 @@ impl<'a> Place<'a> {
             check_key(entry)?;
             let value = self.inside([entry], |place| place.combine(Old::Nothing, &entry.value))?;
             if let (Some(value), Some(entries)) = (value, merged.map_mut()) {
-                entries.push(Entry { key: entry.key.clone(), value: quote_if_ambiguous(&value).into_owned() });
+                // The key comes without its comment.
+                entries.push(Entry {
+                    key: notes::without_note(&entry.key),
+                    value: quote_if_ambiguous(&value).into_owned(),
+                });
             }
         }
         Ok(merged)

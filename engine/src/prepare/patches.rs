@@ -38,7 +38,7 @@ impl Preparer<'_> {
                 if target.is_none() {
                     return Err(invalid(entry.span, "a JSON patch needs a `target`"));
                 }
-                return Ok(vec![Patch { body: Body::Json { patch, remembers_id: true }, target, span: entry.span }]);
+                return Ok(vec![Patch { body: self.json_body(patch, true), target, span: entry.span }]);
             }
         };
         if documents.len() > 1 && target.is_some() {
@@ -87,11 +87,12 @@ impl Preparer<'_> {
         if patch.is_empty() {
             return Err(invalid(entry.span, "this patch is empty"));
         }
-        Ok(Patch {
-            body: Body::Json { patch, remembers_id: false },
-            target: Some(self.selection(target)?),
-            span: entry.span,
-        })
+        Ok(Patch { body: self.json_body(patch, false), target: Some(self.selection(target)?), span: entry.span })
+    }
+
+    fn json_body(self, patch: JsonPatch, remembers_id: bool) -> Body {
+        let leak = patch.copies_annotations().filter(|_| self.home.kind != crate::manifest::Kind::Composition);
+        Body::Json { patch, remembers_id, leak }
     }
 
     fn written<'t>(self, entry: &Spanned<shapes::Patch>, inline: &'t str) -> Result<Written<'t>> {

@@ -106,6 +106,7 @@ impl Preparer<'_> {
             paths: if paths.is_empty() { vec![default_path(target.span)] } else { paths },
             options: options(&target.options)?,
             if_missing: target.options.if_missing,
+            leaks_annotations: self.home.kind != crate::manifest::Kind::Composition,
         })
     }
 }

@@ -3,10 +3,12 @@
 //! Once it has written one, `metadata.annotations` exists, which JSON patches rely on. Some it writes by rebuilding the
 //! map, after which a null or a number in it has become text.
 
-use compose_yaml::{Entry, Style, Tag, Value};
+use compose_yaml::{Entry, Span, Style, Tag, Value};
 use ecow::{EcoString, EcoVec};
 
 use super::{Behavior, Former, Past, Version};
+use crate::code::Code;
+use crate::diagnostic::Fault;
 
 const INTERNAL: &str = "internal.config.kubernetes.io/";
 
@@ -88,8 +90,9 @@ pub(crate) fn holds_strings(map: &Value) -> bool {
 
 /// Leaves the annotations as kustomize does when it sets one of its own, such as a former name.
 pub(crate) fn ensure(document: &mut Value) {
-    if document.at(&["metadata", "annotations"]).and_then(Value::as_map).is_none() {
-        put(document, "annotations", strings(document, "annotations"));
+    let is_blank = |old: &Value| old.is_scalar() || old.as_list().is_some_and(<[_]>::is_empty);
+    if document.at(&["metadata", "annotations"]).is_none_or(is_blank) {
+        put(document, "annotations", EcoVec::new());
     }
 }
 
@@ -98,6 +101,16 @@ pub(crate) fn rewrite(document: &mut Value) {
     if !document.at(&["metadata", "annotations"]).is_some_and(holds_strings) {
         put(document, "annotations", strings(document, "annotations"));
     }
+}
+
+/// The fault of a kustomization's step that copies a resource's annotations elsewhere while kustomize has its books there.
+pub(crate) fn leak(span: Span) -> Fault {
+    Fault::new(
+        Code::Unsupported,
+        span,
+        "kustomize would copy its internal annotations into the output along with these",
+    )
+    .hint("copy the annotations one by one; in a composition, this copies only the resource's own")
 }
 
 pub(crate) fn drop_if_empty(document: &mut Value) {

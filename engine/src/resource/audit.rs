@@ -1,4 +1,4 @@
-//! The annotations that `buildMetadata` asks for. They are kept beside the document until something may read them.
+//! The annotations that `buildMetadata` asks for. They are kept beside the document, where branches can join them.
 
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ impl Audit {
 }
 
 impl Version {
-    /// Puts the annotations in the document, for a step that can move or remove them.
+    /// Puts the annotations in the document, for steps to read, move or remove.
     pub fn show_audit(&mut self) {
         let Some(audit) = &self.past.audit else { return };
         let entries = audit.entries(&self.document);

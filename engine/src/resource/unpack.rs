@@ -8,7 +8,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 
 pub(crate) fn unpack(mut documents: Vec<Value>) -> Result<Vec<Value>> {
-    documents.retain(|document| !document.is_null());
+    // Even an empty second document makes a `List` one of the other lists.
     if let [only] = documents.as_slice()
         && matches!(kind(only), "List" | "ResourceList")
         && (only.get("items").is_some() || only.get("functionConfig").is_some())

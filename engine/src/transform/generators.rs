@@ -32,7 +32,10 @@ impl Generated {
         let rings = if behavior == Behavior::Create { 1 } else { canvas.pool.rings() };
         let (_, found) = canvas.nearest(0..rings, Key::Name(&new.id.name), |old| Ok(old.has_had(&new.id)))?;
         match (found.as_slice(), behavior) {
-            ([], Behavior::Create) => canvas.add(new),
+            ([], Behavior::Create) => {
+                new.draft(author).show_audit();
+                canvas.add(new);
+            }
             ([], _) => {
                 let message = format!("there is no {new} to merge into or replace");
                 return Err(canvas.no_match(self.span, message, &new.id.gvk.kind, &new.id.name));
@@ -43,6 +46,9 @@ impl Generated {
                     .hint("add `behavior: merge` or `behavior: replace`"));
             }
             (&[slot], _) => {
+                if behavior == Behavior::Merge {
+                    check_keys(canvas.get(slot)).map_err(|fault| fault.related(self.span, "the generator"))?;
+                }
                 let absorbed = absorb(canvas.get(slot).clone(), &new, behavior, author);
                 canvas.put(slot, Some(absorbed));
             }
@@ -50,6 +56,19 @@ impl Generated {
         }
         Ok(())
     }
+}
+
+/// kustomize cannot carry an empty key over.
+fn check_keys(old: &Resource) -> Result<()> {
+    let mut entries =
+        ["data", "binaryData"].into_iter().filter_map(|field| old.document.get(field)?.as_map()).flatten();
+    entries.find(|entry| entry.name().is_empty()).map_or(Ok(()), |entry| {
+        Err(Fault::new(
+            Code::InvalidGenerator,
+            entry.key.span(),
+            format!("{old} has an empty key, and cannot be merged into"),
+        ))
+    })
 }
 
 /// The old resource with the new one's content. It keeps its name and past, and its labels unless the new one has them.
@@ -62,7 +81,9 @@ fn absorb(mut old: Resource, new: &Resource, behavior: Behavior, author: Author)
         let entries: EcoVec<Entry> = inherited.chain(own.iter().cloned()).collect();
         annotations::set_strings(&mut document, field, entries);
     }
-    annotations::rewrite(&mut document);
+    if old.past.is_kept() {
+        annotations::rewrite(&mut document);
+    }
     let span_of = |key| old.document.at(&["metadata", key]).map_or(Span::NONE, Value::span);
     set_metadata(&mut document, "name", &old.id.name, span_of("name"));
     set_metadata(&mut document, "namespace", &old.id.namespace, span_of("namespace"));

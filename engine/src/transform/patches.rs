@@ -32,6 +32,8 @@ pub(crate) enum Body {
         patch: JsonPatch,
         /// `patches` records the target's id as a former one; `patchesJson6902` does not.
         remembers_id: bool,
+        /// In a kustomization, an operation whose copy would hold the internal annotations.
+        leak: Option<Span>,
     },
 }
 
@@ -44,7 +46,11 @@ impl Patch {
         }
         let in_patch = |fault: crate::diagnostic::Fault| fault.or_at(self.span).related(self.span, "the patch");
         match &self.body {
-            Body::Json { patch, remembers_id } => {
+            Body::Json { patch, remembers_id, leak } => {
+                let is_kept = |slot: &usize| *remembers_id || canvas.get(*slot).past.is_kept();
+                if let Some(span) = leak.filter(|_| slots.iter().any(is_kept)) {
+                    return Err(in_patch(annotations::leak(span)));
+                }
                 canvas.update(&slots, &|resource| apply_json(resource, author, patch, *remembers_id)).map_err(in_patch)
             }
             Body::Merge { patch, options, as_copy } => {

@@ -14,7 +14,7 @@ use crate::field::{self, FieldOptions, FieldPath, Location, Place};
 use crate::kubernetes::Gvk;
 use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
-use crate::resource::{Copied, Portion, Resource};
+use crate::resource::{Copied, Portion, Resource, annotations};
 use crate::template::Template;
 
 #[derive(Debug)]
@@ -49,6 +49,8 @@ pub(crate) struct Target {
     pub paths: Vec<FieldPath>,
     pub options: FieldOptions,
     pub if_missing: Option<IfMissing>,
+    /// Whether the step is a kustomization's, in which a copy of all annotations would hold the internal ones.
+    pub leaks_annotations: bool,
 }
 
 /// A value that is ready to be written.
@@ -75,9 +77,11 @@ impl Replacement {
                 for path in &target.paths {
                     target.write(canvas, slot, path, &reading, &names)?;
                     // kustomize holds the source's own node, so later targets see what an earlier one did to it.
-                    if matches!(&self.supply, Supply::Field(source) if source.options.delimiter.is_empty())
+                    if let Supply::Field(source) = &self.supply
+                        && source.options.delimiter.is_empty()
                         && found[0].1 == slot
-                        && let Ok(again) = self.read(canvas, &found, &names)
+                        && let [(_, location, _)] = reading.fields.as_slice()
+                        && let Ok(again) = source.read(canvas, slot, Some(location), &names)
                     {
                         reading = again;
                     }
@@ -97,7 +101,7 @@ impl Replacement {
     }
 
     fn read(&self, canvas: &Canvas, found: &[(usize, Slot)], names: &Names) -> Result<Reading> {
-        let read = self.sources().zip(found).map(|(source, (_, slot))| source.read(canvas, *slot, names));
+        let read = self.sources().zip(found).map(|(source, (_, slot))| source.read(canvas, *slot, None, names));
         let mut readings = read.collect::<Result<Vec<_>>>()?;
         let value = match &self.supply {
             Supply::Field(_) => return Ok(readings.swap_remove(0)),
@@ -157,9 +161,13 @@ impl Source {
         })
     }
 
-    fn read(&self, canvas: &Canvas, slot: Slot, names: &Names) -> Result<Reading> {
+    /// Reads the field at the source's path, or again where that led `before`.
+    fn read(&self, canvas: &Canvas, slot: Slot, before: Option<&Location>, names: &Names) -> Result<Reading> {
         let resource = canvas.get(slot);
-        let found = self.path.lookup(&resource.document).map_err(|fault| about(resource, fault))?;
+        let found = match before {
+            Some(location) => location.get(&resource.document).map(|field| (location.clone(), field)),
+            None => self.path.lookup(&resource.document).map_err(|fault| about(resource, fault))?,
+        };
         let is_empty = |value: &Value| {
             value.is_null()
                 || value.as_map().is_some_and(<[_]>::is_empty)
@@ -236,6 +244,26 @@ impl Target {
                 ));
             }
         };
+        if let Some((source, from, _)) = reading.fields.first().filter(|_| self.leaks_annotations)
+            && (is_field(from, &["metadata"]) || is_field(from, &["metadata", "annotations"]))
+            && source.past.is_kept()
+            && written.iter().any(|to| to != from && to.get(&document).is_some_and(|new| !new.is_scalar()))
+        {
+            return Err(about(source, annotations::leak(path.span())));
+        }
+        let overwrites_source = |(source, from, _): &(Resource, Location, Portion)| {
+            source.identity == old.identity
+                && written.split_last().is_some_and(|(_, earlier)| earlier.contains(from))
+                && from.get(&old.document).is_some_and(|field| field.text() == value.text())
+                && from.get(&document).is_some_and(|field| field.text() != value.text())
+        };
+        if !self.options.delimiter.is_empty() && reading.fields.iter().any(overwrites_source) {
+            let message = format!("`{path}` changes the replacement's own source, and then further fields");
+            let fault = Fault::new(Code::Unsupported, path.span(), message);
+            return Err(
+                about(old, fault).hint("kustomize copies the changed source to those; list the fields one by one")
+            );
+        }
         for location in &written {
             let Some(new) = location.get_mut(&mut document) else { continue };
             if build.is_some() {

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use compose_yaml::Span;
+use compose_yaml::{Span, Value};
 use ecow::EcoString;
 
 use super::Canvas;
 use super::pool::{Key, Slots};
-use crate::diagnostic::Result;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
 use crate::label_selector::LabelSelector;
 use crate::manifest::shapes::{Selector, Text};
 use crate::pattern::Pattern;
-use crate::resource::{Resource, Version};
+use crate::resource::{Resource, Version, annotations};
 
 #[derive(Debug)]
 pub(crate) struct Selection {
@@ -164,7 +165,14 @@ impl Selection {
     pub fn matches_metadata(&self, resource: &Version) -> Result<bool> {
         for (selector, field) in [(&self.labels, "labels"), (&self.annotations, "annotations")] {
             let Some(selector) = selector.as_deref() else { continue };
-            if !selector.as_ref().map_err(Clone::clone)?.matches(resource.document.at(&["metadata", field])) {
+            let written = resource.document.at(&["metadata", field]);
+            let paired = match written.and_then(|list| Some((list.span(), list.as_list()?))) {
+                Some((span, items)) if !items.len().is_multiple_of(2) => {
+                    return Err(Fault::new(Code::FieldType, span, format!("`metadata.{field}` is not a map")));
+                }
+                list => list.map(|(span, _)| Value::map(annotations::strings(&resource.document, field), span)),
+            };
+            if !selector.as_ref().map_err(Clone::clone)?.matches(paired.as_ref().or(written)) {
                 return Ok(false);
             }
         }

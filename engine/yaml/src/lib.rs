@@ -22,8 +22,8 @@ pub use error::{Error, ErrorKind};
 pub use layout::{reprint, to_yaml};
 pub use number::float_as_string;
 pub use read::{
-    Dialect, MAX_ALIAS_EXPANSION, MAX_DEPTH, SchemaComment, decode, read, read_embedded, read_first, read_range,
-    read_strict, read_verbatim, split_documents,
+    Dialect, LineComment, MAX_ALIAS_EXPANSION, MAX_DEPTH, SchemaComment, decode, read, read_embedded, read_first,
+    read_range, read_strict, read_verbatim, split_documents,
 };
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};

@@ -20,6 +20,8 @@ pub(crate) enum Difference {
     Bytes,
     Refused,
     Accepted,
+    /// kustomize hashes the name of a kind other than ConfigMap and Secret, which compose is documented to refuse.
+    Documented,
 }
 
 impl Difference {
@@ -29,6 +31,7 @@ impl Difference {
             (Some(0), Some(expected)) => (expected != compose.stdout.bytes()).then_some(Self::Bytes),
             (Some(0), None) => Some(Self::Accepted),
             (Some(1), _) if !compose.stdout.bytes().is_empty() => Some(Self::OutputOnFailure),
+            (Some(1), Some(_)) if compose.stderr.contains("can take a hash in its name") => Some(Self::Documented),
             (Some(1), Some(_)) => Some(Self::Refused),
             (Some(1), None) => None,
             _ => Some(Self::Crash),
@@ -44,6 +47,7 @@ impl fmt::Display for Difference {
             Self::Bytes => "the outputs differ",
             Self::Refused => "only kustomize builds it",
             Self::Accepted => "only compose builds it",
+            Self::Documented => "compose refuses to hash another kind, as documented",
         })
     }
 }

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use compose_differential::{Tree, generate};
 
-use crate::compare::{Judge, Verdict};
+use crate::compare::{Difference, Judge, Verdict};
 use crate::reference::Reference;
 use crate::summary::Summary;
 use crate::tool::Tool;
@@ -87,7 +87,7 @@ fn run(options: &Options, judge: &Judge) -> Summary {
     let (next_seed, reproducers) = (AtomicU64::new(options.seeds.start), AtomicUsize::new(0));
     let try_tree = |seed: u64, tree: &Tree| -> Result<Verdict> {
         let verdict = judge.judge(tree)?;
-        if let Some(difference) = verdict.difference {
+        if let Some(difference) = verdict.difference.filter(|difference| *difference != Difference::Documented) {
             println!("seed {seed}: {difference}: {}", verdict.detail);
             let shrinks = !options.no_shrink && reproducers.fetch_add(1, Ordering::Relaxed) < options.max_shrunk;
             let folder = options.out.join(seed.to_string());

@@ -62,11 +62,15 @@ impl Summary {
         for (difference, count) in &self.differences {
             println!("{count:>7}  {difference}");
         }
-        let differences: usize = self.differences.values().sum();
+        let undocumented = self.differences.iter().filter(|(difference, _)| **difference != Difference::Documented);
+        let differences: usize = undocumented.map(|(_, count)| count).sum();
         let failed = differences + self.errors + if require_coverage { unused.len() } else { 0 };
         let passed = self.trees - differences - self.errors;
         if compared {
-            println!("{differences} differences; kustomize disagrees with itself on {} trees", self.unstable.len());
+            println!(
+                "{differences} undocumented differences; kustomize disagrees with itself on {} trees",
+                self.unstable.len()
+            );
             println!("{passed} passed, {failed} failed");
         } else {
             println!("{passed} recorded, {failed} failed");

@@ -9,7 +9,7 @@ mod emit;
 
 use crate::read::read_verbatim;
 use crate::write::analysis::{Analysis, Position, Version};
-use crate::{Dialect, Error, FileId, Shape, Span, Style, Tag, Value, read_first, resolve};
+use crate::{Dialect, Error, FileId, LineComment, Shape, Span, Style, Tag, Value, read_first, resolve};
 
 /// One document that keeps the order and styles of `value`, and reads back as the same data in either dialect.
 pub fn to_yaml(value: &Value) -> String {
@@ -66,12 +66,22 @@ impl Node {
         Node { children, ..Node::bare(value.clone()) }
     }
 
+    /// Gives the keys and scalars of a copied map or list the comments that ended their lines.
+    fn with_line_comments(mut self) -> Node {
+        for child in std::mem::take(&mut self.children) {
+            let mut child = child.with_line_comments();
+            child.comments.line.extend(child.value.note::<LineComment>().map(|comment| comment.0.as_str()));
+            self.children.push(child);
+        }
+        self
+    }
+
     /// Makes this node, which stands for `before`, stand for `after`.
     fn update(&mut self, before: &Value, after: &Value) {
         if before == after {
             return;
         }
-        let fresh = |value| Node::new(value, Value::clone);
+        let fresh = |value| Node::new(value, Value::clone).with_line_comments();
         let in_place = self.alias.is_empty() && before.span() == after.span();
         match (before.shape(), after.shape()) {
             (Shape::Scalar(_), Shape::Scalar(_)) => {

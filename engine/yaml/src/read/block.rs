@@ -117,8 +117,8 @@ impl Reader<'_> {
                 let colon = self.at;
                 self.advance(1, Context::Block);
                 let value = self.block_value(column)?;
-                let key = if self.has_json_comment { self.with_schema_comment(key, colon, &value) } else { key };
-                self.entries.push(Entry { key, value });
+                let (entry, is_commented) = (Entry { key, value }, self.has_json_comment || self.line_comment > colon);
+                self.entries.push(if is_commented { self.commented(entry, colon) } else { entry });
             }
             if self.column() < column || self.at_document_end() {
                 return self.close_map(base, start);

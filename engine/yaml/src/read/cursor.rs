@@ -37,6 +37,8 @@ pub(super) struct Reader<'a> {
     pub strict: bool,
     /// Whether a comment so far has begun as a JSON object does.
     pub has_json_comment: bool,
+    /// Where the last comment after a token began.
+    pub line_comment: usize,
     pub depth: usize,
     pub anchors: Anchors<'a>,
     /// The handles and prefixes of `%TAG` directives.
@@ -65,6 +67,7 @@ impl<'a> Reader<'a> {
             verbatim: false,
             strict: false,
             has_json_comment: false,
+            line_comment: 0,
             depth: 0,
             anchors: Anchors::default(),
             tag_prefixes: Vec::new(),
@@ -235,6 +238,9 @@ impl<'a> Reader<'a> {
     /// go-yaml v3 reads a run of comment lines as one, and so allows tabs before all but the first.
     fn skip_comments(&mut self) {
         let starts_run = self.dialect == Dialect::Resource && (self.fresh || self.token_end <= self.line_start);
+        if self.token_end > self.line_start {
+            self.line_comment = self.at;
+        }
         self.has_json_comment |= self.text[self.at..].trim_start_matches(['#', ' ']).starts_with('{');
         self.at = self.line_end(self.at);
         let mut ahead = self.at;

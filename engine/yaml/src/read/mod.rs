@@ -4,6 +4,7 @@
 //! bounded, so any tree read here can be walked recursively.
 
 mod block;
+mod comments;
 mod cursor;
 mod document;
 mod flow;
@@ -11,13 +12,12 @@ mod merge;
 mod properties;
 mod quoted;
 mod scalar;
-mod schema_comment;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use self::comments::{LineComment, SchemaComment};
 use self::cursor::Reader;
-pub use self::schema_comment::SchemaComment;
 use crate::{Error, ErrorKind, FileId, Span, Value};
 
 /// How deeply collections may nest, aliases included.

@@ -95,7 +95,9 @@ impl<'a> Reader<'a> {
             (Tag::Binary, _) => Ok(Value::string(parse_binary(scalar.text()).ok_or_else(mismatch)?, scalar.span())),
             (Tag::Timestamp, _) if resolve(scalar.text()) == tag => Ok(scalar.with_tag(Tag::Str)),
             _ => match resolve_v2(scalar.text()) {
-                found if found == tag || (found, tag) == (Tag::Int, Tag::Float) => Ok(scalar.with_tag(tag)),
+                found if found == tag || (found, tag) == (Tag::Int, Tag::Float) => {
+                    Ok(scalar.with_tag(tag).with_style(Style::Plain))
+                }
                 _ => Err(mismatch()),
             },
         }

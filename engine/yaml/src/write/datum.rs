@@ -8,7 +8,7 @@ use super::analysis::{Analysis, Position, Version};
 use super::text::{Lines, UNLIMITED};
 use crate::resolve::{parse_binary, parse_bool, parse_float, parse_int, resolve};
 use crate::timestamp::Timestamp;
-use crate::{Dialect, Entry, Error, ErrorKind, FileId, Style, Tag, Value};
+use crate::{Dialect, Entry, Error, ErrorKind, FileId, LineComment, Shape, Style, Tag, Value};
 
 /// A JSON scalar.
 pub(super) enum Datum<'a> {
@@ -146,6 +146,22 @@ fn odd_key(key: &Value, within: Within) -> Result<&str, Error> {
         _ if within == Within::Nothing => Ok(name),
         _ => Err(unprintable(key, format!("the key `{name}` must be a string; put it in quotes"))),
     }
+}
+
+/// Refuses a block whose key has a comment, once it has become empty or has landed `inside` brackets. go-yaml v3 then
+/// writes the comment where it cannot read on.
+#[inline(always)]
+pub(super) fn check_comment(entry: &Entry, inside: Within) -> Result<(), Error> {
+    if entry.key.note::<LineComment>().is_none() {
+        return Ok(());
+    }
+    let place = match entry.value.shape() {
+        Shape::List(_) | Shape::Map(_) if inside == Within::Flow => "is put between brackets",
+        Shape::List([]) | Shape::Map([]) if entry.value.style() != Style::Flow => "is emptied",
+        _ => return Ok(()),
+    };
+    let message = format!("kustomize cannot print the comment after `{}:` once that {place}; move it", entry.name());
+    Err(unprintable(&entry.key, message))
 }
 
 /// Sorts fields bytewise by name, and refuses a repeated one.

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::analysis::{Analysis, Position, Version};
-use super::datum::{Datum, Within, key_name, lenient_datum, reread_block, sort_distinct};
-use crate::{Entry, Error, SchemaComment, Shape, Style, Tag, Value, number, resolve};
+use super::datum::{Datum, Within, check_comment, key_name, lenient_datum, reread_block, sort_distinct};
+use crate::{Entry, Error, Shape, Style, Tag, Value, number, resolve};
 
 /// Compact JSON with sorted keys, as kyaml's `MarshalJSON` gives.
 pub fn to_json(value: &Value) -> Result<String, Error> {
@@ -74,7 +74,7 @@ pub fn write_json_string(text: &str, out: &mut String) {
 /// The tree that kyaml has after `MarshalJSON` and `UnmarshalJSON`, as it does around a JSON patch.
 ///
 /// Scalars get the text, tag and style that go-yaml gives to their data. Every number passes through a float, so a
-/// million becomes `1e+06`. Spans and notes stay, and a subtree that does not change stays shared. Keys keep their
+/// million becomes `1e+06`. Spans and notes other than comments stay, and a subtree that does not change stays shared. Keys keep their
 /// order, where kyaml sorts them, because they are sorted again when printed.
 pub fn through_json(value: &Value) -> Result<Value, Error> {
     Ok(normalized(value, Within::Nothing)?.unwrap_or_else(|| value.clone()))
@@ -98,9 +98,12 @@ fn normalized(value: &Value, within: Within) -> Result<Option<Value>, Error> {
         Shape::Map(entries) => {
             check_distinct(entries)?;
             for (index, entry) in entries.iter().enumerate() {
-                key_name(entry, within)?;
+                // A resource's annotations may be empty here, while kustomize has its own in them.
+                if key_name(entry, within)? != "annotations" {
+                    check_comment(entry, within.enter(value))?;
+                }
                 let field = normalized(&entry.value, within.enter(value))?;
-                if (field.is_some() || entry.key.tag() != Tag::Str || entry.key.note::<SchemaComment>().is_some())
+                if (field.is_some() || entry.key.tag() != Tag::Str || entry.key.has_comment())
                     && let Some(entries) = copy.get_or_insert_with(|| value.clone()).map_mut()
                 {
                     let key = entry.key.with_text(entry.key.shared_text(), entry.key.span()).with_tag(Tag::Str);
@@ -144,6 +147,9 @@ fn normalized_scalar(scalar: &Value, within: Within) -> Result<Option<Value>, Er
             (Tag::Str, Analysis::of(&text).string_style(Version::V3, Position::Block), text)
         }
     };
+    if scalar.has_comment() {
+        return Ok(Some(Value::scalar(&*text, tag, style, scalar.span())));
+    }
     let same_text = std::ptr::eq(&*text, scalar.text()) || text == scalar.text();
     if same_text && (tag, style) == (scalar.tag(), scalar.style()) {
         return Ok(None);

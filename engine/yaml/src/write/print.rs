@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::analysis::{Analysis, Position, Version};
-use super::datum::{Datum, Within, datum, key_name, sort_distinct, unprintable};
+use super::datum::{Datum, Within, check_comment, datum, key_name, sort_distinct, unprintable};
 use super::json::write_json_string;
 use super::order;
 use super::reread::reread_string;
@@ -74,6 +74,7 @@ impl Printer<'_> {
             if !key.is_usual() || !key.is_simple_key() {
                 check_key(&entry.key)?;
             }
+            check_comment(entry, inside)?;
             if !key.is_simple_key() {
                 self.lines.out.push_str("? ");
                 self.lines.scalar(key, key.string_style(Version::V2, Position::Block), indent + 2, WIDTH);
