@@ -144,7 +144,9 @@ fn normalized_scalar(scalar: &Value, within: Within) -> Result<Option<Value>, Er
             if text.starts_with('\t') {
                 reread_block(scalar, &text, Style::Plain)?;
             }
-            (Tag::Str, Analysis::of(&text).string_style(Version::V3, Position::Block), text)
+            // go-yaml writes `<<` without quotes, and so does not read a string back.
+            let tag = if text == "<<" { Tag::Merge } else { Tag::Str };
+            (tag, Analysis::of(&text).string_style(Version::V3, Position::Block), text)
         }
     };
     if scalar.has_comment() {
