@@ -5,6 +5,7 @@ mod completion;
 mod diff;
 mod edit;
 mod graph;
+mod migrate;
 mod schema;
 mod version;
 
@@ -34,6 +35,8 @@ enum Command {
     Build(build::Arguments),
     /// Shows a layer's steps, their order and their scope
     Graph(graph::Arguments),
+    /// Writes a composition beside each kustomization, if the output stays the same
+    Migrate(migrate::Arguments),
     /// Compares two builds by resource and field
     Diff(diff::Arguments),
     /// Prints the JSON Schema of composition.yaml
@@ -54,6 +57,7 @@ impl Command {
         match self {
             Command::Build(arguments) => build::run(&arguments),
             Command::Graph(arguments) => graph::run(&arguments),
+            Command::Migrate(arguments) => migrate::run(&arguments),
             Command::Diff(arguments) => diff::run(&arguments),
             Command::Schema => schema::run(),
             Command::Completion(arguments) => completion::run(&arguments),

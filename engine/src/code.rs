@@ -23,6 +23,7 @@ codes! {
     OutsideLayer "outside-layer" "A file lies outside the folder of the layer that names it.",
     Syntax "syntax" "A file is not valid YAML or JSON.",
     Limit "limit" "The input is past one of the limits on size and depth.",
+    OutputChanged "output-changed" "A migration would change what a root builds to, so nothing is written.",
     NoManifest "no-manifest" "A folder holds neither a kustomization nor a composition.",
     TwoManifests "two-manifests" "A folder holds several manifests, and none supersedes the other.",
     UnknownKey "unknown-key" "A manifest or configuration has a key that its format lacks.",

@@ -55,7 +55,7 @@ pub(crate) struct Database {
 
 /// What all handles have in common. Only `files` and `recorder` change, and neither affects a query's result.
 pub(crate) struct Shared {
-    pub world: Box<dyn World>,
+    pub world: Arc<dyn World>,
     pub current_dir: PathBuf,
     pub options: Options,
     pub threads: Threads,
@@ -87,7 +87,7 @@ impl Database {
             threads: Threads::new(options.jobs),
             recorder: Recorder::new(options.timings),
             files: RwLock::default(),
-            world,
+            world: world.into(),
             options,
         };
         Database { storage: salsa::Storage::default(), shared: Arc::new(shared) }

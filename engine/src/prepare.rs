@@ -24,7 +24,7 @@ use crate::image::{Matcher, Rewrite};
 use crate::kubernetes::config::Table;
 use crate::load::{Home, loaded};
 use crate::lower::{Site, routes};
-use crate::manifest::decode::Spanned;
+use crate::manifest::decode::{Mode, Spanned};
 use crate::manifest::shapes::{self, Pairs, Selector, Text};
 use crate::manifest::{Kind, Operation};
 use crate::resource::Resource;
@@ -113,7 +113,9 @@ impl Preparer<'_> {
                 let former_names = self.home.kind == Kind::Composition;
                 one("ImageTagTransformer", entries.len(), images(entries, former_names, Fields::Table(Table::Images)))
             }
-            Operation::Replacements(entries) => one("ReplacementTransformer", 1, self.replacements(entries)?),
+            Operation::Replacements(entries) => {
+                one("ReplacementTransformer", 1, self.replacements(entries, self.home.mode(Mode::Plugin))?)
+            }
             Operation::Vars(entries) => one("", 0, Effect::Vars(entries.iter().map(Var::new).map(Arc::new).collect())),
             Operation::HelmCharts(_) | Operation::Function(_) => Err(Fault::new(
                 Code::Unsupported,
@@ -125,15 +127,29 @@ impl Preparer<'_> {
 
     /// A pass that kustomize would run as `times` plugins of one kind.
     fn pass(self, plugin: &str, times: usize, span: Span, effect: Effect) -> Pass {
-        let manifest = || self.home.manifest.path(self.db).file_name().unwrap_or_default().to_string_lossy();
-        let configured_in = self.site.context.trail.as_ref().and_then(|_| self.site.context.path_to(&manifest()));
-        let credit = configured_in.map(|path| credit(&path, &[("apiVersion", "builtin"), ("kind", plugin)]));
+        let credit = self.configured_in().map(|path| credit(&path, &[("apiVersion", "builtin"), ("kind", plugin)]));
         Pass { effect, span, credits: credit.map_or_else(Vec::new, |credit| vec![credit; times]) }
     }
 
     /// A pass for each entry, since a patch can remove the credits of those before it.
     fn patch_passes(self, plugin: &str, entries: Vec<Vec<Patch>>) -> Vec<Pass> {
         entries.into_iter().map(|patches| self.pass(plugin, 1, self.site.step.span, Effect::Patch(patches))).collect()
+    }
+
+    /// With `buildMetadata`, how it names the step's manifest.
+    fn configured_in(self) -> Option<EcoString> {
+        self.site.context.trail.as_ref()?;
+        let own = || self.home.manifest.path(self.db).file_name().unwrap_or_default().to_string_lossy();
+        self.site.context.path_to(&self.kustomization().map_or_else(own, Into::into))
+    }
+
+    /// The name of the layer's kustomization. `buildMetadata` goes by one that is superseded too, for as long as it is
+    /// there, so that migrating a base does not change the output of any root.
+    fn kustomization(self) -> Option<&'static str> {
+        let locate = |name: &str| files::locate(self.db, self.home.folder.path(self.db), name.as_ref());
+        crate::manifest::kustomization::FILE_NAMES
+            .into_iter()
+            .find(|name| *locate(name).status(self.db) == crate::db::Status::File)
     }
 
     fn labels(self, entries: &[Spanned<shapes::Labels>]) -> Vec<Pass> {
@@ -152,7 +168,7 @@ impl Preparer<'_> {
             let mut steps = loaded(self.db, self.home.folder).iter().flat_map(|layer| &layer.steps);
             !steps.any(|step| matches!(step.declared.operation, Operation::CommonLabels(_)))
         };
-        if self.site.context.trail.is_some() && self.home.kind != Kind::Composition && lacks_common_labels() {
+        if self.site.context.trail.is_some() && self.kustomization().is_some() && lacks_common_labels() {
             passes.push(self.pass("LabelTransformer", 1, self.site.step.span, Effect::Nothing));
         }
         passes

@@ -67,6 +67,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
 }
 
+/// What differs between two builds, with Secrets masked. Without `old`, everything is new.
+pub fn between(title: &str, old: Option<&compose_engine::Build>, new: &compose_engine::Build) -> Outcome<String> {
+    let mut report = Report::new(View { ignore_renames: false, show_secrets: false });
+    report.compare(Some(title), &old.map(resources::of).transpose()?.unwrap_or_default(), &resources::of(new)?);
+    Ok(report.into_text())
+}
+
 fn since(rev: &str, patterns: &[PathBuf], flags: &BuildFlags, report: &mut Report) -> Outcome<()> {
     let revision = Revision::open(flags.world()?, rev, patterns)?;
     let then = Engine::new(revision.clone(), flags.options());

@@ -17,7 +17,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 
 /// Keys that compositions add to kustomize's shapes.
-const COMPOSITION_KEYS: &[&str] = &["formerNames", "from", "ifMissing", "match", "sources", "template"];
+pub(crate) const COMPOSITION_KEYS: &[&str] = &["formerNames", "from", "ifMissing", "match", "sources", "template"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {

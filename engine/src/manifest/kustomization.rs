@@ -13,7 +13,7 @@ use crate::diagnostic::{Fault, Result};
 pub(crate) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Older fields, each with the field that its entries are appended to.
-const OLDER: &[(&str, &str)] = &[("bases", "resources"), ("imageTags", "images")];
+pub(crate) const OLDER: &[(&str, &str)] = &[("bases", "resources"), ("imageTags", "images")];
 
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let operations = Operation::KEYS.iter().filter(|key| !Operation::COMPOSITION_ONLY.contains(key));

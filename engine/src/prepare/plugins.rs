@@ -95,7 +95,6 @@ impl Preparer<'_> {
     fn configurations(self, built: &[Vec<Resource>]) -> Result<Vec<Configuration>> {
         let Work::Transform(listed) = &self.site.step.work else { return Ok(Vec::new()) };
         let context = &self.site.context;
-        let manifest = self.home.manifest.path(self.db).file_name().unwrap_or_default().to_string_lossy();
         let (mut configurations, mut built) = (Vec::new(), built.iter());
         let mut add = |document: &Value, file: Option<EcoString>| {
             configurations.push(Configuration {
@@ -106,9 +105,7 @@ impl Preparer<'_> {
         };
         for plugins in listed {
             match plugins {
-                Plugins::Inline(documents) => {
-                    documents.iter().for_each(|document| add(document, context.path_to(&manifest)))
-                }
+                Plugins::Inline(documents) => documents.iter().for_each(|document| add(document, self.configured_in())),
                 Plugins::File(entry) => {
                     let documents = files::parsed_file(self.db, entry.file).as_ref().map_err(Fault::clone)?;
                     documents.iter().for_each(|document| add(document, context.path_to(&entry.written)));
@@ -207,7 +204,7 @@ impl Preparer<'_> {
             "PrefixSuffixTransformer" => {
                 return Ok(vec![affix(&keys.prefix, Side::Prefix)?, affix(&keys.suffix, Side::Suffix)?]);
             }
-            "ReplacementTransformer" => self.replacements(&keys.replacements)?,
+            "ReplacementTransformer" => self.replacements(&keys.replacements, Mode::Plugin)?,
             _ => Effect::Replicas(Replicas { entry: keys.replica.clone(), fields: fields() }),
         }])
     }

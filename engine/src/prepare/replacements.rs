@@ -20,7 +20,8 @@ fn invalid(span: Span, message: impl Into<String>) -> Fault {
 }
 
 impl Preparer<'_> {
-    pub(super) fn replacements(self, entries: &[Spanned<shapes::Replacement>]) -> Result<Effect> {
+    /// `mode` is for the files that the entries name.
+    pub(super) fn replacements(self, entries: &[Spanned<shapes::Replacement>], mode: Mode) -> Result<Effect> {
         let mut replacements = Vec::with_capacity(entries.len());
         for entry in entries {
             if entry.path.is_empty() {
@@ -37,7 +38,7 @@ impl Preparer<'_> {
                 Shape::Scalar(_) => return Err(invalid(entry.path.span, "this file holds no replacement")),
             };
             for written in listed {
-                replacements.push(self.replacement(&decode(written, self.home.mode(Mode::Plugin))?)?);
+                replacements.push(self.replacement(&decode(written, mode)?)?);
             }
         }
         Ok(Effect::Replacements(replacements))

@@ -148,6 +148,21 @@ impl Images {
         Ok(new.map(|new| new.with_note(FormerImages(former))))
     }
 
+    /// The entries that leave this image alone only because they do not match its former names.
+    pub fn passing_over(&self, image: &Value) -> Vec<usize> {
+        let mut known = image.note::<FormerImages>().map_or_else(EcoVec::new, |note| note.0.clone());
+        let (mut text, mut found) = (image.shared_text(), Vec::new());
+        for (index, entry) in self.entries.iter().enumerate() {
+            if entry.matcher.is_match(&text) {
+                let new = entry.rewrite.apply(&text).into();
+                known.push(std::mem::replace(&mut text, new));
+            } else if known.iter().any(|former| entry.matcher.is_match(former)) && text != entry.rewrite.apply(&text) {
+                found.push(index);
+            }
+        }
+        found
+    }
+
     /// The first of `entries` that matches a reference, or that is malformed.
     fn first_match(&self, reference: &str, mut entries: Range<usize>) -> Option<usize> {
         const FEW: usize = 8;

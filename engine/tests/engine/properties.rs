@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 use crate::{composition, memory, options, seen};
 
-fn seeds(quick: u64) -> Range<u64> {
+pub fn seeds(quick: u64) -> Range<u64> {
     0..std::env::var("PROPERTY_SEEDS").map_or(quick, |count| count.parse().expect("PROPERTY_SEEDS is a number"))
 }
 

@@ -1,0 +1,89 @@
+//! `compose migrate`: writes the compositions that the engine has planned and tried.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use compose_engine::{FileChange, MigrateOptions, Migration};
+
+use super::diff;
+use crate::atomic::{self, Change};
+use crate::failure::{Outcome, print, tell};
+use crate::flags::BuildFlags;
+use crate::render::escaped;
+use crate::roots;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The roots whose layers are migrated and whose output is compared: folders or globs [default: .]
+    #[arg(value_name = "DIR")]
+    roots: Vec<PathBuf>,
+    /// Makes stale replacements and vars global, lets lost image entries take effect, and prints what that changes
+    #[arg(long)]
+    fix: bool,
+    /// Prints the changes to the files as a diff, and writes nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Deletes the kustomizations
+    #[arg(long)]
+    remove: bool,
+    /// Writes a composition afresh where there is one beside a kustomization
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let engine = arguments.flags.engine()?;
+    let mut options = MigrateOptions::default();
+    (options.fix, options.remove, options.force) = (arguments.fix, arguments.remove, arguments.force);
+    let migration = engine.migrate(&roots::expand(&engine, &arguments.roots)?, &options)?;
+    let mut result = String::new();
+    for output in &migration.outputs {
+        let title = escaped(&output.root.to_string_lossy());
+        result += &match &output.before {
+            Some(before) => diff::between(&title, Some(before), &output.after)?,
+            None => diff::between(&format!("{title} (did not build before)"), None, &output.after)?,
+        };
+    }
+    if arguments.dry_run {
+        // `git apply` passes over text above the first file.
+        result.extend(migration.files.iter().map(unified_diff));
+    } else {
+        let files = migration.schemas.iter().chain(&migration.files);
+        let changes: Vec<Change> = files.map(|file| Change { path: &file.path, text: file.new.as_deref() }).collect();
+        atomic::change_all(&changes)?;
+    }
+    tell(&summary(&migration, arguments.dry_run));
+    print([result.as_str()])?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn unified_diff(file: &FileChange) -> String {
+    let [old, new] = [&file.old, &file.new].map(|text| text.as_deref().unwrap_or_default());
+    let name = |side, text: &Option<String>| match text {
+        Some(_) => format!("{side}/{}", escaped(&file.name)),
+        None => "/dev/null".to_owned(),
+    };
+    let lines = similar::TextDiff::from_lines(old, new);
+    lines.unified_diff().header(&name("a", &file.old), &name("b", &file.new)).to_string()
+}
+
+fn summary(migration: &Migration, is_dry_run: bool) -> String {
+    let mut text = String::new();
+    for file in migration.schemas.iter().chain(&migration.files) {
+        let (done, to_do) = match (&file.old, &file.new) {
+            (None, _) => ("wrote", "would write"),
+            (_, Some(_)) => ("changed", "would change"),
+            (_, None) => ("removed", "would remove"),
+        };
+        _ = writeln!(text, "{} {}", if is_dry_run { to_do } else { done }, escaped(&file.name));
+    }
+    migration.notes.iter().for_each(|note| _ = writeln!(text, "note: {}", escaped(note)));
+    text + match (migration.files.len(), migration.outputs.len()) {
+        (0, _) => "nothing to migrate\n",
+        (_, 0) => "the output is unchanged\n",
+        _ => "the fixes change the output\n",
+    }
+}

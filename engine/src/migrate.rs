@@ -1,0 +1,186 @@
+//! Plans a migration: a composition beside each local kustomization that the roots reach.
+//!
+//! Nothing is written here. The planned files are laid over the world and built, and a plan is only returned if every
+//! root gives the bytes that it gave before. Fixes come after that proof, and each root that they change is reported.
+
+mod convert;
+mod fix;
+mod former_names;
+mod layers;
+mod plan;
+mod spelling;
+mod text;
+mod trial;
+mod values;
+
+use std::path::PathBuf;
+
+use self::layers::Layer;
+use self::trial::{Files, Trial};
+use crate::code::Code;
+use crate::db::{Db, File, Status};
+use crate::diagnostic::Fault;
+use crate::engine::{Engine, root_folder};
+use crate::files;
+use crate::load::loaded;
+use crate::output::Build;
+use crate::report::Error;
+
+/// What a migration does beyond writing the missing compositions.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MigrateOptions {
+    /// Makes stale replacements and `vars` global, and lets lost image entries take effect. This changes the output.
+    pub fix: bool,
+    /// Deletes the kustomizations.
+    pub remove: bool,
+    /// Writes a composition afresh where there is one beside a kustomization.
+    pub force: bool,
+}
+
+/// A migration that has been tried in memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Migration {
+    /// The manifests to write or delete, all or none.
+    pub files: Vec<FileChange>,
+    /// The copies of the JSON Schema that the new compositions name, and that do not exist yet.
+    pub schemas: Vec<FileChange>,
+    /// The roots whose output the fixes change.
+    pub outputs: Vec<OutputChange>,
+    /// What was fixed, what could not be, and what had to be written differently. None quotes a value from a resource.
+    pub notes: Vec<String>,
+}
+
+/// A file to create, replace or delete.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Absolute.
+    pub path: PathBuf,
+    /// The path as a message would give it.
+    pub name: String,
+    /// Its text now, if it exists.
+    pub old: Option<String>,
+    /// Its text afterwards, unless it is deleted.
+    pub new: Option<String>,
+}
+
+/// A root before and after the fixes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OutputChange {
+    /// As it was given.
+    pub root: PathBuf,
+    /// `None` if only the fixes make it build.
+    pub before: Option<Build>,
+    /// What it builds to with them.
+    pub after: Build,
+}
+
+impl Engine {
+    /// Plans the migration of every local kustomization that `roots` reach. Fails if a root does not build, or if
+    /// anything but a fix would change its output.
+    pub fn migrate(&self, roots: &[PathBuf], options: &MigrateOptions) -> Result<Migration, Error> {
+        let mut trial = self.with_db(|db| Ok(Trial::new(db, roots)))?;
+        let layers = layers::reach(&mut trial, options.force)?;
+        let set_aside = trial.files();
+        trial.set(self.refused(&set_aside)?);
+        let before = baseline(&mut trial, &layers, options)?;
+
+        trial.set(set_aside);
+        let mut notes = Vec::new();
+        let (files, schemas) = trial.engine.with_db(|db| plan::files(db, &layers, options.remove, &mut notes))?;
+        trial.add(files);
+        verify(&trial, &before, options)?;
+
+        let mut outputs = Vec::new();
+        if options.fix {
+            fix::run(&mut trial, &mut notes)?;
+            for ((root, before), after) in trial.roots.iter().zip(before).zip(trial.builds()) {
+                let after = after.map_err(|error| before.as_ref().err().cloned().unwrap_or(error))?;
+                if !before.as_ref().is_ok_and(|before| before.pieces().eq(after.pieces())) {
+                    outputs.push(OutputChange { root: root.clone(), before: before.ok(), after });
+                }
+            }
+        }
+        Ok(Migration { files: self.changes(trial.files())?, schemas: self.changes(schemas)?, outputs, notes })
+    }
+
+    /// Those of the compositions to be overwritten that no build uses now. The others decide what the output is.
+    fn refused(&self, set_aside: &Files) -> Result<Files, Error> {
+        self.with_db(|db| {
+            let fails = |path: &&PathBuf| path.parent().is_some_and(|folder| loaded(db, File::at(db, folder)).is_err());
+            Ok(set_aside.keys().filter(fails).map(|path| (path.clone(), None)).collect())
+        })
+    }
+
+    fn changes(&self, planned: Files) -> Result<Vec<FileChange>, Error> {
+        self.with_db(|db| {
+            let mut changes = Vec::new();
+            for (path, new) in planned {
+                let file = files::locate(db, &db.shared().current_dir, &path);
+                let old = (*file.status(db) == Status::File).then(|| files::text(db, file)).transpose()?;
+                if old.as_deref() != new.as_deref() {
+                    changes.push(FileChange { name: files::display(db, &path), path, old: old.map(Into::into), new });
+                }
+            }
+            Ok(changes)
+        })
+    }
+}
+
+/// Builds each root as it is. A root may fail only in a way that a fix might cure. A component that needs an input is no
+/// longer a root, if another root includes it.
+fn baseline(trial: &mut Trial, layers: &[Layer], options: &MigrateOptions) -> Result<Vec<Result<Build, Error>>, Error> {
+    let mut builds = Vec::new();
+    for root in std::mem::take(&mut trial.roots) {
+        let folder = trial.engine.with_db(|db| Ok(root_folder(db, &root)?.path(db).to_owned()))?;
+        let layer = layers.iter().find(|layer| layer.folder == folder);
+        match trial.engine.build(&root) {
+            Err(_) if layer.is_some_and(|layer| layer.is_included) => {}
+            Err(mut error) if layer.is_some_and(|layer| layer.is_component) => {
+                let hint = "this Component does not build alone: migrate a root that includes it";
+                error.diagnostics[0].hint = Some(hint.to_owned());
+                return Err(error);
+            }
+            Err(error) if !(options.fix && fix::may_cure(&error)) => return Err(error),
+            build => {
+                builds.push(build);
+                trial.roots.push(root);
+            }
+        }
+    }
+    Ok(builds)
+}
+
+fn verify(trial: &Trial, before: &[Result<Build, Error>], options: &MigrateOptions) -> Result<(), Error> {
+    for ((root, before), after) in trial.roots.iter().zip(before).zip(trial.builds()) {
+        let (before, after) = match (before, after) {
+            (Ok(before), Ok(after)) if !before.pieces().eq(after.pieces()) => (before, after),
+            (Ok(_), Err(mut error)) => {
+                let context = format!("`{}` would not build once migrated, so nothing was written", root.display());
+                error.diagnostics[0].message = format!("{context}: {}", error.diagnostics[0].message);
+                return Err(error);
+            }
+            _ => continue,
+        };
+        let (old, new) = (before.documents(), after.documents());
+        let same = old.iter().zip(new).take_while(|(old, new)| old.yaml() == new.yaml()).count();
+        let first = old.get(same).or(new.get(same)).expect("outputs that differ have a first difference");
+        return trial.engine.with_db(|db| {
+            let home = &loaded(db, root_folder(db, root)?).as_ref()?.home;
+            let (root, kind, name) = (root.display(), first.kind(), first.name());
+            let message = format!("migrating would change {kind}/{name} in `{root}`, so nothing was written");
+            let hint = if options.remove && !home.settings.build_metadata.is_empty() {
+                "`buildMetadata` prints the names of the kustomizations: leave out --remove"
+            } else if options.force {
+                "a composition has been edited since it was written: delete it if the kustomization is right"
+            } else {
+                "if a chart or function gives new values on each run, pin them; if not, this is a bug in compose"
+            };
+            Err(Fault::new(Code::OutputChanged, compose_yaml::Span::NONE, message).hint(hint).into())
+        });
+    }
+    Ok(())
+}

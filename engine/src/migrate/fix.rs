@@ -1,0 +1,221 @@
+//! Adopts the better behaviour in compositions, one entry at a time.
+//!
+//! Each edit is tried. It stays only if every root still builds and the finding that asked for it is gone; an edit to a
+//! var stays only if no output changes.
+
+mod global;
+mod stale;
+mod vars;
+
+use std::path::PathBuf;
+
+use compose_yaml::{Span, Value};
+use rustc_hash::FxHashSet;
+
+use self::global::Promotions;
+use super::layers;
+use super::text::Source;
+use super::trial::Trial;
+use super::values::{items, items_mut};
+use crate::check::stale_copies;
+use crate::code::Code;
+use crate::db::{Database, File};
+use crate::diagnostic::{Fault, Faults, Result};
+use crate::engine::evaluate;
+use crate::files;
+use crate::finish::Finished;
+use crate::load::manifest_file;
+use crate::manifest::{Kind, composition};
+use crate::report::{Diagnostic, Error};
+
+/// The faults of a replacement that runs before an overlay has added what it needs.
+const TOO_EARLY: [Code; 2] = [Code::MissingField, Code::NoMatch];
+
+/// A local composition.
+struct Manifest {
+    folder: File,
+    file: File,
+    document: Value,
+    is_included: bool,
+}
+
+/// What the roots build to, and what is wrong with them, as the trial stands.
+struct State<'db> {
+    finished: Vec<&'db Finished>,
+    /// Each once for every root that has it.
+    findings: Vec<Fault>,
+}
+
+/// An entry of a step's list.
+#[derive(Clone, Copy)]
+struct Address<'a> {
+    manifest: &'a Manifest,
+    step: usize,
+    operation: &'static str,
+    entry: usize,
+}
+
+/// An edit to try.
+struct Remedy {
+    path: PathBuf,
+    text: String,
+    /// What to tell the user if it works.
+    notes: Vec<String>,
+    finding: Fault,
+    /// [`State::score`] without the edit.
+    score: (usize, usize),
+}
+
+pub(super) fn may_cure(error: &Error) -> bool {
+    error.diagnostics.iter().all(|diagnostic| TOO_EARLY.iter().any(|code| code.name() == diagnostic.code))
+}
+
+pub(super) fn run(trial: &mut Trial, notes: &mut Vec<String>) -> Result<(), Error> {
+    let (layers, unfixed) = (layers::reach(trial, false)?, trial.files());
+    let (mut tried, mut promotions) = (FxHashSet::default(), Promotions::default());
+    while let Some(remedy) = trial.engine.with_db(|db| {
+        let (manifests, state) = (manifests(db, &layers), State::new(db, &trial.roots));
+        next_remedy(db, &manifests, &state, &mut tried, &mut promotions)
+    })? {
+        let (earlier, (built, found)) = (trial.files(), remedy.score);
+        trial.add([(remedy.path, Some(remedy.text))]);
+        let (builds, finds) = trial.engine.with_db(|db| Ok(State::new(db, &trial.roots).score(&remedy.finding)))?;
+        if builds >= built && (finds < found || TOO_EARLY.contains(&remedy.finding.code)) {
+            notes.extend(remedy.notes);
+        } else {
+            trial.set(earlier);
+        }
+    }
+    vars::convert(trial, &layers, &mut promotions, notes)?;
+    let fixed = trial.files();
+    trial.engine.with_db(|db| {
+        let findings = State::new(db, &trial.roots).findings;
+        let left = findings.iter().filter(|finding| matches!(finding.code, Code::StaleCopy | Code::LostImage));
+        let left: indexmap::IndexSet<_> =
+            left.map(|fault| format!("not fixed: {}", Diagnostic::new(db, fault))).collect();
+        notes.extend(left);
+        Ok(())
+    })?;
+    if fixed != unfixed {
+        notes.push("any other root that reaches these layers gets the fixes too; only those named were built".into());
+    }
+    Ok(())
+}
+
+fn manifests(db: &Database, layers: &[layers::Layer]) -> Vec<Manifest> {
+    let read = |layer: &layers::Layer| {
+        let folder = File::at(db, &layer.folder);
+        let (file, document, kind) = manifest_file(db, folder).ok()?;
+        (kind == Kind::Composition).then_some(Manifest { folder, file, document, is_included: layer.is_included })
+    };
+    layers.iter().filter_map(read).collect()
+}
+
+impl<'db> State<'db> {
+    fn new(db: &'db Database, roots: &[PathBuf]) -> State<'db> {
+        let mut state = State { finished: Vec::new(), findings: Vec::new() };
+        for root in roots {
+            let found = evaluate(db, root).map_or_else(
+                |faults| faults.0,
+                |built| {
+                    state.finished.push(built.finished);
+                    let of_steps = built.schedule.findings(db).chain(&built.finished.findings).cloned();
+                    of_steps.chain(stale_copies(built.finished)).collect()
+                },
+            );
+            let mut seen = FxHashSet::default();
+            state.findings.extend(found.into_iter().filter(|finding| seen.insert((finding.code, finding.span))));
+        }
+        state
+    }
+
+    /// How many roots build, and how many findings are like this one. Spans do not survive an edit.
+    fn score(&self, like: &Fault) -> (usize, usize) {
+        let alike =
+            self.findings.iter().filter(|finding| (finding.code, &finding.message) == (like.code, &like.message));
+        (self.finished.len(), alike.count())
+    }
+}
+
+/// The edit for the first finding that has one and has not been tried.
+fn next_remedy(
+    db: &Database,
+    manifests: &[Manifest],
+    state: &State,
+    tried: &mut FxHashSet<(File, Code, String)>,
+    promotions: &mut Promotions,
+) -> Result<Option<Remedy>, Faults> {
+    for finding in &state.findings {
+        let Some(at) = Address::of(db, manifests, finding.span) else { continue };
+        let (step, entry) = (at.step_in(&at.manifest.document), at.entry());
+        let is_early = step.get("scope").is_none_or(|scope| scope.text() != "global");
+        let selects_by_metadata =
+            || ["labelSelector", "annotationSelector"].iter().any(|key| entry.at(&["target", key]).is_some());
+        let done = match (finding.code, at.operation) {
+            (Code::LostImage, "images") => "an image entry now matches former names",
+            (Code::StaleCopy | Code::Unmatched | Code::MissingField | Code::NoMatch, "replacements") if is_early => {
+                "a replacement is now global"
+            }
+            // A component runs before the labels of the layer that lists it.
+            (Code::Unmatched, "patches") if is_early && at.manifest.is_included && selects_by_metadata() => {
+                "a patch is now global"
+            }
+            _ => continue,
+        };
+        if !tried.insert((at.manifest.file, finding.code, composition::digest(entry))) {
+            continue;
+        }
+        let path = at.manifest.file.path(db).to_owned();
+        let mut notes = vec![format!("{}: {done}, because {}", files::display(db, &path), finding.message)];
+        let parts = if finding.code == Code::LostImage { None } else { Some(stale::parts(db, state, at, finding)?) };
+        let text = Source::edit(db, at.manifest.file, &mut notes, |document| match parts {
+            Some(parts) => stale::make_global(document, at, &parts, promotions),
+            None => {
+                drop(items_mut(&mut items_mut(document, "steps")[at.step], "images")[at.entry].remove("formerNames"))
+            }
+        })?;
+        return Ok(Some(Remedy { path, text, notes, finding: finding.clone(), score: state.score(finding) }));
+    }
+    Ok(None)
+}
+
+impl<'a> Address<'a> {
+    /// The entry that holds `span`, or that names the file of replacements which does.
+    fn of(db: &Database, manifests: &'a [Manifest], span: Span) -> Option<Address<'a>> {
+        manifests.iter().find_map(|manifest| {
+            items(&manifest.document, "steps").iter().enumerate().find_map(|(step, written)| {
+                ["replacements", "patches", "images"].into_iter().find_map(|operation| {
+                    let names_file =
+                        |entry: &Value| manifest.named_file(db, entry).is_some_and(|it| it.id(db) == span.file);
+                    let is_it =
+                        |entry: &Value| holds(entry, span) || (operation == "replacements" && names_file(entry));
+                    Some(Address {
+                        manifest,
+                        step,
+                        operation,
+                        entry: items(written, operation).iter().position(is_it)?,
+                    })
+                })
+            })
+        })
+    }
+
+    fn step_in<'v>(&self, document: &'v Value) -> &'v Value {
+        &items(document, "steps")[self.step]
+    }
+
+    fn entry(&self) -> &'a Value {
+        &items(self.step_in(&self.manifest.document), self.operation)[self.entry]
+    }
+}
+
+impl Manifest {
+    fn named_file(&self, db: &Database, entry: &Value) -> Option<File> {
+        files::open(db, self.folder, entry.get("path")?.text(), Span::NONE).ok()
+    }
+}
+
+fn holds(value: &Value, span: Span) -> bool {
+    let own = value.span();
+    own.file == span.file && own.start <= span.start && span.end <= own.end
+}

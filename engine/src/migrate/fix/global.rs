@@ -1,0 +1,76 @@
+//! Moves entries of a step into a global step just below it.
+
+use compose_yaml::{Entry, Span, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::manifest::composition::digest;
+use crate::migrate::values::{entry, items, map, string};
+
+/// Entries move one finding at a time. This lets them gather in one step, in the order in which they were listed.
+#[derive(Default)]
+pub(super) struct Promotions {
+    /// Both by the entry's digest.
+    ranks: FxHashMap<String, usize>,
+    moved: FxHashSet<String>,
+}
+
+/// How a step's entries are shared out.
+pub(super) struct Split {
+    pub operation: &'static str,
+    pub staying: Vec<Value>,
+    pub global_operation: &'static str,
+    pub moving: Vec<Value>,
+}
+
+impl Promotions {
+    /// Gives an entry the next place in the order, unless it has one, and its parts the same place.
+    pub fn rank<'a>(&mut self, entry: &Value, parts: impl IntoIterator<Item = &'a Value>) {
+        let next = self.ranks.len();
+        let rank = *self.ranks.entry(digest(entry)).or_insert(next);
+        for part in parts {
+            self.ranks.entry(digest(part)).or_insert(rank);
+        }
+    }
+
+    pub fn apply(&mut self, document: &mut Value, index: usize, split: Split) {
+        let Split { operation, staying, global_operation, mut moving } = split;
+        let Some(steps) = document.get_mut("steps").and_then(Value::list_mut) else { return };
+        let mut step = steps[index].clone();
+        let limits = |step: &Value| ["only", "except"].map(|key| step.get(key).map(digest));
+        let is_gathering = |next: &&Value| {
+            let entries = items(next, global_operation);
+            next.get("scope").is_some_and(|scope| scope.text() == "global")
+                && limits(next) == limits(&step)
+                && !entries.is_empty()
+                && entries.iter().all(|entry| self.moved.contains(&digest(entry)))
+        };
+        let gathered = steps.get(index + 1).filter(is_gathering).map(|next| items(next, global_operation).to_vec());
+        self.moved.extend(moving.iter().map(digest));
+        if let Some(gathered) = gathered {
+            steps.remove(index + 1);
+            moving.splice(0..0, gathered);
+            moving.sort_by_cached_key(|entry| self.ranks.get(&digest(entry)).copied().unwrap_or(usize::MAX));
+        }
+        let scope = entry("scope", string("global"));
+        if staying.is_empty() {
+            step.remove("scope");
+            let at = set_list(&mut step, operation, global_operation, moving);
+            step.map_mut().into_iter().for_each(|entries| entries.insert(at, scope.clone()));
+        } else {
+            let limits = ["only", "except"].into_iter().filter_map(|key| Some(entry(key, step.get(key)?.clone())));
+            let list = entry(global_operation, Value::list(moving, Span::NONE));
+            steps.insert(index + 1, map([scope].into_iter().chain(limits).chain([list])));
+            set_list(&mut step, operation, operation, staying);
+        }
+        steps.make_mut()[index] = step;
+    }
+}
+
+/// Replaces a step's operation where it stands, and says where that is.
+fn set_list(step: &mut Value, old: &str, new: &str, entries: Vec<Value>) -> usize {
+    let at = step.position(old).expect("the step was found by this operation");
+    let Entry { key, value } = &mut step.map_mut().expect("a step is a map").make_mut()[at];
+    *key = key.with_text(new, key.span());
+    *value = Value::list(entries, value.span()).with_style(value.style());
+    at
+}

@@ -1,0 +1,159 @@
+//! Turns each var into a global replacement that writes over `$(NAME)` in the kinds and fields where it is used.
+
+use std::path::PathBuf;
+
+use compose_yaml::{Shape, Span, Style, Value};
+use indexmap::{IndexMap, IndexSet};
+
+use super::global::{Promotions, Split};
+use super::{State, manifests};
+use crate::db::Database;
+use crate::diagnostic::Result;
+use crate::field::{Location, Place, lookup_var};
+use crate::files;
+use crate::migrate::layers::Layer;
+use crate::migrate::text::Source;
+use crate::migrate::trial::Trial;
+use crate::migrate::values::{entry, items, map, string};
+use crate::output::Build;
+use crate::report::Error;
+use crate::resource::Resource;
+
+/// One var, and its composition with a replacement in its place.
+struct Attempt {
+    subject: String,
+    path: PathBuf,
+    /// `None` if no build uses the var.
+    text: Option<String>,
+    notes: Vec<String>,
+}
+
+pub(super) fn convert(
+    trial: &mut Trial,
+    layers: &[Layer],
+    promotions: &mut Promotions,
+    notes: &mut Vec<String>,
+) -> Result<(), Error> {
+    let outputs = |trial: &Trial| -> Vec<Option<String>> {
+        trial.builds().iter().map(|build| build.as_ref().ok().map(Build::to_yaml)).collect()
+    };
+    let wanted = outputs(trial);
+    for layer in layers {
+        // Converted vars leave the list, so the next one to try comes after those that stay.
+        let mut kept = 0;
+        while let Some(attempt) = trial.engine.with_db(|db| Ok(attempt(db, &trial.roots, layer, kept, promotions)?))? {
+            let Attempt { subject, path, text, notes: said } = attempt;
+            let (earlier, is_used) = (trial.files(), text.is_some());
+            trial.add(text.map(|text| (path, Some(text))));
+            if is_used && outputs(trial) == wanted {
+                notes.push(format!("{subject} is now a global replacement"));
+                notes.extend(said);
+                continue;
+            }
+            trial.set(earlier);
+            let reason = if is_used { "a replacement would change the output" } else { "none of these builds uses it" };
+            notes.push(format!("{subject} stays, because {reason}"));
+            kept += 1;
+        }
+    }
+    Ok(())
+}
+
+fn attempt(
+    db: &Database,
+    roots: &[PathBuf],
+    layer: &Layer,
+    skipped: usize,
+    promotions: &mut Promotions,
+) -> Result<Option<Attempt>> {
+    let Some(manifest) = manifests(db, std::slice::from_ref(layer)).pop() else { return Ok(None) };
+    let steps = items(&manifest.document, "steps").iter().enumerate();
+    let mut all = steps.flat_map(|(at, step)| items(step, "vars").iter().enumerate().map(move |var| (at, var)));
+    let Some((step, (index, var))) = all.nth(skipped) else { return Ok(None) };
+    let (path, mut notes) = (manifest.file.path(db).to_owned(), Vec::new());
+    let subject = format!("{}: the var `{}`", files::display(db, &path), text(var, &["name"]));
+    let edit = |replacement: Value| {
+        Source::edit(db, manifest.file, &mut notes, |document| {
+            let mut staying = items(&items(document, "steps")[step], "vars").to_vec();
+            // With the var's span, the replacement takes over the comments above it.
+            let moving = vec![replacement.with_span(staying.remove(index).span())];
+            promotions.apply(
+                document,
+                step,
+                Split { operation: "vars", staying, global_operation: "replacements", moving },
+            );
+        })
+    };
+    let text = replacement(&State::new(db, roots), var).map(edit).transpose()?;
+    Ok(Some(Attempt { subject, path, text, notes }))
+}
+
+fn text<'a>(value: &'a Value, keys: &[&str]) -> &'a str {
+    value.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
+}
+
+fn replacement(state: &State, var: &Value) -> Option<Value> {
+    let name = text(var, &["name"]);
+    let placeholder = format!("$({name})");
+    let mut uses: IndexMap<&str, IndexSet<String>> = IndexMap::new();
+    let mut source = None;
+    for finished in &state.finished {
+        let mut all = finished.resources.iter().chain(&finished.local);
+        let Some(object) = all.find(|resource| resource.past.vars.iter().any(|bound| bound == name)) else { continue };
+        source = source.or_else(|| self::source(var, object));
+        for version in finished.resources.iter().flat_map(Resource::history).filter(|it| it.by.operation == "(vars)") {
+            let Some(before) = &version.previous else { continue };
+            each_scalar(&before.document, &mut Location::default(), &mut |at, old| {
+                let is_expanded = || at.get(&version.document).is_some_and(|new| new.text() != old.text());
+                if old.text().contains(&placeholder) && is_expanded() {
+                    uses.entry(&version.id.gvk.kind).or_default().insert(every_item(at));
+                }
+            });
+        }
+    }
+    let pattern = string(&regex::escape(&placeholder).replace(r"\-", "-")).with_style(Style::SingleQuoted);
+    let options = map([entry("match", pattern), entry("ifMissing", string("skip"))]).with_style(Style::Flow);
+    let target = |(kind, paths): (&&str, &IndexSet<String>)| {
+        let select = map([entry("kind", string(kind)), entry("from", string("/"))]).with_style(Style::Flow);
+        let paths = Value::list(paths.iter().map(|path| string(path)).collect::<Vec<_>>(), Span::NONE);
+        map([entry("select", select), entry("fieldPaths", paths), entry("options", options.clone())])
+    };
+    let targets = Value::list(uses.iter().map(target).collect::<Vec<_>>(), Span::NONE);
+    source.filter(|_| !uses.is_empty()).map(|source| map([entry("source", source), entry("targets", targets)]))
+}
+
+fn source(var: &Value, object: &Resource) -> Option<Value> {
+    // A var's path has a syntax of its own, so the field is looked up and its path written afresh.
+    let (written, mut path) = (text(var, &["fieldref", "fieldPath"]), String::new());
+    if !matches!(written, "" | "metadata.name") {
+        let field = lookup_var(&object.document, written, Span::NONE).ok()?;
+        each_scalar(&object.document, &mut Location::default(), &mut |at, value| {
+            if std::ptr::eq(value, field) {
+                path = at.to_string();
+            }
+        });
+    }
+    let named = ["kind", "name", "namespace"].map(|key| (key, text(var, &["objref", key])));
+    let fields = [("group", object.id.gvk.group.as_str())].into_iter().chain(named).chain([("fieldPath", &*path)]);
+    let entries = fields.filter(|(_, text)| !text.is_empty()).map(|(key, text)| entry(key, string(text)));
+    Some(map(entries).with_style(Style::Flow))
+}
+
+fn each_scalar(value: &Value, at: &mut Location, visit: &mut dyn FnMut(&Location, &Value)) {
+    let inner: Vec<(Place, &Value)> = match value.shape() {
+        Shape::Scalar(_) => return visit(at, value),
+        Shape::List(items) => items.iter().enumerate().map(|(index, item)| (Place::Index(index), item)).collect(),
+        Shape::Map(entries) => entries.iter().map(|it| (Place::Key(it.key.shared_text()), &it.value)).collect(),
+    };
+    for (place, value) in inner {
+        at.0.push(place);
+        each_scalar(value, at, visit);
+        at.0.pop();
+    }
+}
+
+/// The path with `*` for each index, so that it holds when an overlay adds to a list.
+fn every_item(at: &Location) -> String {
+    let place = |place: &Place| if let Place::Index(_) = place { Place::Key("*".into()) } else { place.clone() };
+    Location(at.0.iter().map(place).collect()).to_string()
+}

@@ -1,0 +1,113 @@
+//! Decides which files a migration writes and deletes, and where.
+
+use std::path::{Path, PathBuf};
+
+use compose_yaml::{Shape, Span, Value};
+use rustc_hash::FxHashSet;
+
+use super::convert::Conversion;
+use super::layers::{Layer, kustomization};
+use super::text::Source;
+use super::trial::Files;
+use crate::code::Code;
+use crate::db::{Database, Db, File, Status};
+use crate::diagnostic::{Fault, Faults, Result};
+use crate::files;
+use crate::load::loaded;
+use crate::manifest::{self, Kind, composition};
+
+/// The copy of the JSON Schema that editors are pointed to. Globs pass over a name that starts with a dot.
+const SCHEMA_FILE: &str = ".composition.schema.json";
+
+/// The manifests, and the copies of the schema that they need.
+pub(super) fn files(
+    db: &Database,
+    layers: &[Layer],
+    remove: bool,
+    notes: &mut Vec<String>,
+) -> Result<(Files, Files), Faults> {
+    let (mut planned, mut schemas) = (Files::new(), Files::new());
+    let read_as_data = if remove { kustomizations_read_as_data(db, layers) } else { FxHashSet::default() };
+    for layer in layers {
+        let folder = File::at(db, &layer.folder);
+        let Some((old_path, old)) = kustomization(db, folder) else { continue };
+        let home = &loaded(db, folder).as_ref()?.home;
+        let stays = !remove || read_as_data.contains(&old);
+        if remove && stays {
+            notes.push(format!("{} stays, because the build reads it as a file", files::display(db, &old_path)));
+        }
+        if home.kind != Kind::Composition {
+            let schema = schema_path(db, &layer.folder, layers);
+            let conversion = Conversion {
+                db,
+                folder,
+                kustomization: old,
+                is_included: layer.is_included,
+                supersedes: stays,
+                schema: relative(&layer.folder, &schema),
+            };
+            let path = layer.overwrites.clone().map_or_else(|| free_name(db, &layer.folder), Ok)?;
+            planned.insert(path, Some(conversion.run(notes)?));
+            if !exists(db, &schema) {
+                schemas.entry(schema).or_insert_with(|| Some(crate::composition_schema()));
+            }
+        } else if !stays {
+            let text = Source::edit(db, home.manifest, notes, |document| drop(document.remove("supersedes")))?;
+            planned.insert(home.manifest.path(db).to_owned(), Some(text));
+        }
+        if !stays {
+            planned.insert(old_path, None);
+        }
+    }
+    Ok((planned, schemas))
+}
+
+fn exists(db: &dyn Db, path: &Path) -> bool {
+    *File::at(db, path).status(db) != Status::Missing
+}
+
+fn free_name(db: &dyn Db, folder: &Path) -> Result<PathBuf> {
+    composition::FILE_NAMES.into_iter().map(|name| folder.join(name)).find(|path| !exists(db, path)).ok_or_else(|| {
+        let message = format!("every name that a composition can have is taken in `{}`", files::display(db, folder));
+        let hint = format!("rename one of {}", composition::FILE_NAMES.join(", "));
+        Fault::new(Code::TwoManifests, Span::NONE, message).hint(hint)
+    })
+}
+
+/// A copy at or above the layer, or else a place for one: the top of its repository, or the folder that holds all layers.
+fn schema_path(db: &dyn Db, folder: &Path, layers: &[Layer]) -> PathBuf {
+    let is_top = |above: &&Path| exists(db, &above.join(SCHEMA_FILE)) || exists(db, &above.join(".git"));
+    let holds_all = |above: &&Path| layers.iter().all(|layer| layer.folder.starts_with(above));
+    let is_near = |above: &&Path| above.parent().is_some() || *above == db.shared().current_dir;
+    let top = folder.ancestors().find(is_top).or_else(|| folder.ancestors().find(holds_all).filter(is_near));
+    top.unwrap_or(folder).join(SCHEMA_FILE)
+}
+
+/// The way from `folder` to a file in it or above it.
+fn relative(folder: &Path, file: &Path) -> String {
+    match folder.ancestors().position(|above| Some(above) == file.parent()).unwrap_or_default() {
+        0 => format!("./{SCHEMA_FILE}"),
+        parents => "../".repeat(parents) + SCHEMA_FILE,
+    }
+}
+
+/// The kustomizations that a step names as a resource, say, or as a file of a ConfigMap.
+fn kustomizations_read_as_data(db: &dyn Db, layers: &[Layer]) -> FxHashSet<File> {
+    fn search(db: &dyn Db, folder: &Path, value: &Value, found: &mut FxHashSet<File>) {
+        match value.shape() {
+            Shape::Scalar(text) if manifest::kustomization::FILE_NAMES.iter().any(|name| text.ends_with(name)) => {
+                found.insert(files::locate(db, folder, Path::new(text.split_once('=').map_or(text, |(_, path)| path))));
+            }
+            Shape::Scalar(_) => {}
+            Shape::List(items) => items.iter().for_each(|item| search(db, folder, item, found)),
+            Shape::Map(entries) => entries.iter().for_each(|entry| search(db, folder, &entry.value, found)),
+        }
+    }
+    let mut found = FxHashSet::default();
+    for layer in layers {
+        for step in loaded(db, File::at(db, &layer.folder)).iter().flat_map(|layer| &layer.steps) {
+            search(db, &layer.folder, &step.declared.written, &mut found);
+        }
+    }
+    found
+}

@@ -1,0 +1,90 @@
+//! An engine that sees the planned files in place of the real ones, so that a migration is built before it is written.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use crate::db::Db;
+use crate::engine::Engine;
+use crate::output::Build;
+use crate::report::Error;
+use crate::world::{FileType, World};
+
+/// New text by absolute path; `None` for a file that is deleted.
+pub(super) type Files = BTreeMap<PathBuf, Option<String>>;
+
+pub(super) struct Trial {
+    pub engine: Engine,
+    pub roots: Vec<PathBuf>,
+    files: Arc<RwLock<Files>>,
+}
+
+impl Trial {
+    pub fn new(db: &dyn Db, roots: &[PathBuf]) -> Trial {
+        let files = Arc::default();
+        let world = Overlay { below: db.shared().world.clone(), files: Arc::clone(&files) };
+        Trial { engine: Engine::new(world, db.shared().options.clone()), roots: roots.to_vec(), files }
+    }
+
+    pub fn files(&self) -> Files {
+        self.files.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Replaces all planned files.
+    pub fn set(&mut self, files: Files) {
+        let old = self.files();
+        let changed = old.keys().chain(files.keys()).filter(|path| old.get(*path) != files.get(*path));
+        let changed: Vec<PathBuf> = changed.cloned().collect();
+        *self.files.write().unwrap_or_else(PoisonError::into_inner) = files;
+        self.engine.refresh(&changed);
+    }
+
+    /// Plans some more files.
+    pub fn add(&mut self, more: impl IntoIterator<Item = (PathBuf, Option<String>)>) {
+        self.set(self.files().into_iter().chain(more).collect());
+    }
+
+    pub fn builds(&self) -> Vec<Result<Build, Error>> {
+        self.roots.iter().map(|root| self.engine.build(root)).collect()
+    }
+}
+
+struct Overlay {
+    below: Arc<dyn World>,
+    files: Arc<RwLock<Files>>,
+}
+
+impl Overlay {
+    fn planned<T>(&self, path: &Path, view: impl FnOnce(&str) -> T) -> Option<io::Result<T>> {
+        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        Some(files.get(path)?.as_deref().map(view).ok_or_else(|| io::ErrorKind::NotFound.into()))
+    }
+}
+
+// A method with a default would otherwise be answered here without asking the real world.
+#[deny(clippy::missing_trait_methods)]
+impl World for Overlay {
+    fn current_dir(&self) -> PathBuf {
+        self.below.current_dir()
+    }
+
+    fn probe(&self, path: &Path) -> io::Result<FileType> {
+        self.planned(path, |text| FileType::File(text.len() as u64)).unwrap_or_else(|| self.below.probe(path))
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.planned(path, |text| text.into()).unwrap_or_else(|| self.below.read(path))
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        let mut names = self.below.list(path)?;
+        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        for (file, text) in files.iter().filter(|(file, _)| file.parent() == Some(path)) {
+            names.retain(|name| Some(name.as_os_str()) != file.file_name());
+            names.extend(text.as_ref().and(file.file_name()).map(Into::into));
+        }
+        Ok(names)
+    }
+}
