@@ -1,9 +1,11 @@
 //! The command line: one module for each command.
 
 mod build;
+mod check;
 mod completion;
 mod diff;
 mod edit;
+mod explain;
 mod graph;
 mod migrate;
 mod schema;
@@ -33,6 +35,10 @@ struct Arguments {
 enum Command {
     /// Prints the resources of a layer
     Build(build::Arguments),
+    /// Finds stale copies, entries that match nothing, and patches that drop items
+    Check(check::Arguments),
+    /// Shows where a resource or a field's value came from
+    Explain(explain::Arguments),
     /// Shows a layer's steps, their order and their scope
     Graph(graph::Arguments),
     /// Writes a composition beside each kustomization, if the output stays the same
@@ -56,6 +62,8 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Command::Build(arguments) => build::run(&arguments),
+            Command::Check(arguments) => check::run(&arguments),
+            Command::Explain(arguments) => explain::run(&arguments),
             Command::Graph(arguments) => graph::run(&arguments),
             Command::Migrate(arguments) => migrate::run(&arguments),
             Command::Diff(arguments) => diff::run(&arguments),

@@ -1,5 +1,112 @@
-//! Finds what is probably a mistake in a build that succeeds.
+//! Finds what is probably a mistake in a set of roots, and the cause of errors that come from the order of steps.
 
+mod cause;
 mod stale;
 
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+
 pub(crate) use self::stale::stale_copies;
+use crate::code::Code;
+use crate::db::{Database, Db};
+use crate::diagnostic::Fault;
+use crate::engine::root_folder;
+use crate::evaluate::built;
+use crate::evaluate::schedule::{self, Schedule};
+use crate::options::Options;
+use crate::provenance::Census;
+use crate::report::Diagnostic;
+use crate::transform::probe::{Probe, Purpose};
+use crate::world::World;
+
+/// The codes of the findings that do not stop a build.
+pub const WARNING_CODES: &[&str] =
+    &[Code::StaleCopy.name(), Code::LostImage.name(), Code::Unmatched.name(), Code::DroppedItems.name()];
+
+/// One thing that [`check`] found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What and where.
+    pub diagnostic: Diagnostic,
+    /// The roots that it was found in, as they were given.
+    pub roots: Vec<PathBuf>,
+}
+
+impl Finding {
+    /// Whether it stops those roots from building.
+    pub fn is_error(&self) -> bool {
+        !WARNING_CODES.contains(&self.diagnostic.code)
+    }
+}
+
+/// Builds the roots with one cache, and returns their errors and probable mistakes, in the order of files and lines.
+///
+/// An entry of a shared layer counts as matching nothing only if it matches in none of the roots.
+pub fn check(world: impl World, mut options: Options, roots: &[PathBuf]) -> Vec<Finding> {
+    let probe = Arc::new(Probe::default());
+    options.purpose = Purpose::Check(probe.clone());
+    let db = Database::new(Box::new(world), options);
+    let results: Vec<OnceLock<Vec<Suspect>>> = roots.iter().map(|_| OnceLock::new()).collect();
+    let examine = |db: &Database, index: usize| _ = results[index].set(examine(db, &probe, &roots[index]));
+    db.shared().threads.each(&db, (0..roots.len()).rev().collect(), examine);
+
+    let mut merged: IndexMap<_, (Fault, Vec<PathBuf>)> = IndexMap::new();
+    for (root, result) in roots.iter().zip(results) {
+        for Suspect { fault, is_certain } in result.into_inner().unwrap_or_default() {
+            if !is_certain && probe.has_matched(fault.span) {
+                continue;
+            }
+            let (known, roots) = merged.entry(sameness(&fault)).or_insert_with(|| (fault.clone(), Vec::new()));
+            if known.related.is_empty() && !fault.related.is_empty() {
+                *known = fault;
+            }
+            roots.extend((!roots.contains(root)).then(|| root.clone()));
+        }
+    }
+    let finding = |(fault, roots): (Fault, _)| Finding { diagnostic: Diagnostic::new(&db, &fault), roots };
+    let mut findings: Vec<Finding> = merged.into_values().map(finding).collect();
+    findings
+        .sort_by_cached_key(|found| found.diagnostic.place.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+    findings
+}
+
+/// A finding in one root.
+struct Suspect {
+    fault: Fault,
+    /// Whether it stands even if its entry matches in another root, or another import.
+    is_certain: bool,
+}
+
+/// What two findings share if they are one mistake. Each overlay that leaves a copy stale has a mistake of its own.
+fn sameness(fault: &Fault) -> impl Eq + std::hash::Hash + use<> {
+    let (other, message) = match fault.code {
+        Code::Unmatched | Code::DroppedItems => (None, None),
+        Code::StaleCopy | Code::LostImage => (fault.related.first().map(|(span, _)| *span), None),
+        _ => (None, Some(fault.message.clone())),
+    };
+    (fault.code, fault.span, other, message)
+}
+
+fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
+    let certain = |fault: &Fault| Suspect { fault: fault.clone(), is_certain: true };
+    let schedule = match root_folder(db, root).map_err(Into::into).and_then(|folder| schedule::load(db, folder)) {
+        Ok(layer) => Schedule::new(db, layer),
+        Err(faults) => return faults.0.iter().map(certain).collect(),
+    };
+    schedule.run(db);
+    let finished = match built(db, schedule.root) {
+        Ok(finished) => finished,
+        Err(faults) => {
+            let passed_over = schedule.findings(db).filter(|fault| !WARNING_CODES.contains(&fault.code.name()));
+            return passed_over.chain(&faults.0).map(certain).collect();
+        }
+    };
+    let unprintable = crate::output::print(&db.shared().threads, &finished.resources).err().unwrap_or_default();
+    let census = Census::new(finished);
+    let noted: indexmap::IndexSet<&Fault> = schedule.findings(db).chain(&finished.findings).collect();
+    let explained = noted.into_iter().map(|fault| cause::explain(fault, &probe.misses(fault.span), &census));
+    explained.chain(stale_copies(finished).iter().chain(&unprintable.0).map(certain)).collect()
+}

@@ -13,7 +13,7 @@ macro_rules! codes {
 }
 
 impl Code {
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         CODES[self as usize].0
     }
 }
@@ -50,6 +50,7 @@ codes! {
     ConfigurationConflict "configuration-conflict" "Two field specs name one field and disagree on `create`.",
     Unmatched "unmatched" "A patch, image entry or selector matches nothing.",
     LostImage "lost-image" "An image entry matches only a name that the image no longer has.",
+    DroppedItems "dropped-items" "A patch replaces a custom resource's whole list, and so drops named items from it.",
     StaleCopy "stale-copy" "A replacement's source changed later, and its target did not.",
     LostDocuments "lost-documents" "A UTF-16 file has documents after its first, which are not read.",
     Unsupported "unsupported" "The input asks for something that compose cannot do here.",

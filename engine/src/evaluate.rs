@@ -259,7 +259,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
     }
 
     fn tools<'t>(&'t self, config: &'t crate::kubernetes::config::Config) -> Result<Tools<'t>, Faults> {
-        Ok(Tools { author: self.author()?, config, missing_targets: self.db.shared().options.missing_targets })
+        Ok(Tools { author: self.author()?, config, options: &self.db.shared().options })
     }
 
     fn transform(&self, inputs: &Inputs<'db>) -> Result<Outcome, Faults> {

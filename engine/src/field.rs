@@ -13,7 +13,7 @@ mod write;
 use compose_yaml::{Shape, Span, Value};
 
 pub(crate) use self::location::{Location, Place};
-pub(crate) use self::lookup::lookup_var;
+pub(crate) use self::lookup::{locate_var, lookup_var};
 pub(crate) use self::path::FieldPath;
 pub(crate) use self::write::write;
 use crate::code::Code;

@@ -42,6 +42,7 @@ pub(crate) struct Finished {
     /// The resources marked as local configuration, which are not printed.
     pub local: Vec<Resource>,
     pub findings: Vec<Fault>,
+    pub vars: ecow::EcoVec<Arc<crate::transform::vars::Var>>,
     /// The root's manifest.
     pub span: Span,
 }
@@ -88,7 +89,7 @@ pub(crate) fn build(
     let (local, mut resources): (Vec<Resource>, _) = finished.into_iter().partition(metadata::is_local);
     check_distinct(resources.iter())?;
     order.sort(&mut resources);
-    Ok(Finished { resources, local, findings, span: stage.span })
+    Ok(Finished { resources, local, findings, vars: flow.vars, span: stage.span })
 }
 
 /// The part of finishing that a sealed import does at its boundary too. Returns what the steps found.

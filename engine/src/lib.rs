@@ -24,6 +24,7 @@ mod diagnostic;
 mod engine;
 mod evaluate;
 mod expansion;
+mod explain;
 mod field;
 mod files;
 mod finish;
@@ -53,8 +54,10 @@ mod timings;
 mod transform;
 mod world;
 
+pub use check::{Finding, WARNING_CODES, check};
 pub use code::CODES;
 pub use engine::Engine;
+pub use explain::{Action, Explanation, FieldHistory, Question, ResourceName, Write, Writer, explain};
 pub use manifest::json_schema::composition_schema;
 pub use migrate::{FileChange, MigrateOptions, Migration, OutputChange};
 pub use options::{IfMissing, LoadRestrictor, Options, Reorder};

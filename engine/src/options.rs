@@ -18,6 +18,7 @@ pub struct Options {
     pub jobs: Option<NonZeroUsize>,
     /// Keeps the record that [`Engine::take_timings`](crate::Engine::take_timings) returns.
     pub timings: bool,
+    pub(crate) purpose: crate::transform::probe::Purpose,
 }
 
 /// Which files a layer may read.

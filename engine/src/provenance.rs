@@ -67,6 +67,7 @@ pub(crate) fn since<'r>(last: &'r Resource, version: &Resource) -> Vec<&'r Resou
 /// its first author, so then the step is the answer.
 pub(crate) fn written_at(version: &Resource, old: Option<&Value>, new: Option<&Value>) -> Span {
     match new {
+        _ if version.by.operation == "(hash)" => version.span(),
         Some(new) if is_finishing(version) || old.is_none_or(|old| old.span() != new.span()) => {
             new.span().or(version.by.span)
         }

@@ -150,6 +150,15 @@ impl Resource {
         Arc::make_mut(&mut self.0)
     }
 
+    /// Keeps `earlier` in the history if the same step made it, so that each of the step's writes can be told apart.
+    pub fn keep_draft(&mut self, earlier: &Resource) {
+        if Arc::ptr_eq(&self.by, &earlier.by) {
+            let version = Arc::make_mut(&mut self.0);
+            version.copies = version.copies.get(earlier.copies.len()..).unwrap_or_default().into();
+            version.previous = Some(earlier.clone());
+        }
+    }
+
     pub fn edit<T>(&mut self, author: Author, change: impl FnOnce(&mut Value) -> T) -> T {
         let version = self.draft(author);
         let result = change(&mut version.document);

@@ -5,12 +5,14 @@
 
 mod canvas;
 mod copied_names;
+mod dropped_items;
 pub(crate) mod generators;
 pub(crate) mod images;
 pub(crate) mod labels;
 pub(crate) mod names;
 pub(crate) mod patches;
 pub(crate) mod pool;
+pub(crate) mod probe;
 pub(crate) mod replacements;
 pub(crate) mod replicas;
 pub(crate) mod select;

@@ -73,7 +73,7 @@ fn merge_changes(schema: &Schema, base: &Resource, left: &Resource, right: &Reso
             merged.set_document(author, step);
         }
         let replayed = merged.draft(author);
-        replayed.copies = version.copies.clone();
+        replayed.copies.extend_from_slice(&version.copies);
         replayed.has_copies |= version.has_copies;
     }
     let stamp = merged.by.clone();

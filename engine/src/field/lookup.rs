@@ -22,6 +22,23 @@ impl FieldPath {
         }))
     }
 
+    /// Finds a field that a user asks about, even an empty one. If it is missing, the fault says what there is.
+    pub fn locate(&self, mut value: &Value) -> Result<Location> {
+        let mut location = Location::default();
+        for part in &self.parts {
+            value = self.descend(&mut location, value, &part.text)?.ok_or_else(|| {
+                let keys = value.as_map().unwrap_or_default().iter().map(|entry| entry.name().to_owned());
+                let item = |(index, item): (usize, &Value)| {
+                    item.get("name").map_or(index.to_string(), |name| format!("[name={}]", name.text()))
+                };
+                let choices: Vec<String> =
+                    keys.chain(value.as_list().unwrap_or_default().iter().enumerate().map(item)).collect();
+                self.missing().suggest(&part.text, choices.iter().map(String::as_str))
+            })?;
+        }
+        Ok(location)
+    }
+
     fn follow<'a, 'p>(
         &self,
         mut value: &'a Value,
@@ -68,6 +85,10 @@ impl FieldPath {
 
 /// Finds a var's field. Here a part may also end in one index, as in `spec.ports[0].port`.
 pub(crate) fn lookup_var<'a>(document: &'a Value, path: &str, span: Span) -> Result<&'a Value> {
+    Ok(locate_var(document, path, span)?.1)
+}
+
+pub(crate) fn locate_var<'a>(document: &'a Value, path: &str, span: Span) -> Result<(Location, &'a Value)> {
     let path = FieldPath::parse(path, span);
     let parts = path.parts.iter().flat_map(|part| {
         let indexed = part.text.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
@@ -76,12 +97,12 @@ pub(crate) fn lookup_var<'a>(document: &'a Value, path: &str, span: Span) -> Res
             _ => [part.text.as_str(), ""],
         }
     });
-    let (_, value) = path.follow(document, parts)?.ok_or_else(|| path.missing())?;
+    let (location, value) = path.follow(document, parts)?.ok_or_else(|| path.missing())?;
     if value.is_scalar() && Primitive::of(value).is_none() {
         return Err(path
             .fault(Code::InvalidVar, "a var can read a number only in plain decimal notation")
             .related(value.span(), "the field")
             .hint("quote the field to use it as text"));
     }
-    Ok(value)
+    Ok((location, value))
 }

@@ -123,10 +123,7 @@ fn run_layer(
             stamp: &stamp,
             threads: stage.threads,
         };
-        let mut canvas = Canvas::new(
-            &mut view,
-            Tools { author, config: &stage.config, missing_targets: stage.options.missing_targets },
-        );
+        let mut canvas = Canvas::new(&mut view, Tools { author, config: &stage.config, options: stage.options });
         action.apply(&mut canvas).map_err(|fault| through(fault.into(), includes))?;
         findings.append(&mut canvas.findings);
     }

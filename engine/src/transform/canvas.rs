@@ -6,12 +6,13 @@ use compose_yaml::{Span, Value};
 use rustc_hash::FxHashSet;
 
 use super::pool::{Key, Pool, Slot, Slots, Update};
+use super::probe::{Miss, Probe, Purpose, Sought};
 use super::select::Selection;
 use super::vars::Var;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::config::Config;
-use crate::options::IfMissing;
+use crate::options::Options;
 use crate::resource::{Author, Identity, Resource, check_distinct};
 
 /// What a transform may consult.
@@ -19,7 +20,7 @@ use crate::resource::{Author, Identity, Resource, check_distinct};
 pub(crate) struct Tools<'a> {
     pub author: Author<'a>,
     pub config: &'a Config,
-    pub missing_targets: IfMissing,
+    pub options: &'a Options,
 }
 
 pub(crate) struct Canvas<'a> {
@@ -51,14 +52,16 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn narrow(&mut self, only: Option<&[Selection]>, except: &[Selection]) -> Result<()> {
-        let select = |selections: &[Selection]| -> Result<FxHashSet<Slot>> {
-            let found = selections.iter().map(|selection| selection.find(self)).collect::<Result<Vec<_>>>()?;
-            Ok(found.into_iter().flatten().collect())
+        let mut select = |selections: &[Selection]| -> Result<FxHashSet<Slot>> {
+            let mut slots = FxHashSet::default();
+            for selection in selections {
+                let found = selection.find(self)?;
+                self.tally(selection, &found, "this selector");
+                slots.extend(found);
+            }
+            Ok(slots)
         };
-        (self.only, self.except) = (only.map(select).transpose()?, select(except)?);
-        for selection in only.into_iter().flatten().filter(|_| self.only.as_ref().is_some_and(FxHashSet::is_empty)) {
-            self.findings.push(unmatched(selection.span, "this selector"));
-        }
+        (self.only, self.except) = (only.map(&mut select).transpose()?, select(except)?);
         Ok(())
     }
 
@@ -115,13 +118,16 @@ impl<'a> Canvas<'a> {
         Ok(self.nearest(0..self.pool.rings(), Key::Name(name), |resource| Ok(wanted(resource)))?.1)
     }
 
-    pub fn put(&mut self, slot: Slot, resource: Option<Resource>) {
+    pub fn put(&mut self, slot: Slot, mut resource: Option<Resource>) {
         let old = self.pool.get(slot);
         match (&resource, &mut self.renamed) {
             (Some(new), _) if new.is_same_version(old) => return,
             (Some(new), Some(renamed)) if new.id != old.id => renamed.push(slot),
             (None, Some(renamed)) => renamed.retain(|other| *other != slot),
             _ => {}
+        }
+        if let (Some(new), Purpose::Explain) = (&mut resource, &self.tools.options.purpose) {
+            new.keep_draft(old);
         }
         self.pool.put(slot, resource);
     }
@@ -167,9 +173,42 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// Notes that an entry had no effect.
-    pub fn unmatched(&mut self, span: Span, what: &str) {
-        self.findings.push(unmatched(span, what));
+    /// The record of a check, if this build is for one.
+    pub fn probe(&self) -> Option<&'a Probe> {
+        if let Purpose::Check(probe) = &self.tools.options.purpose { Some(probe) } else { None }
+    }
+
+    /// Notes for a check that an entry found something.
+    pub fn matched(&self, span: Span) {
+        self.probe().inspect(|probe| probe.add_match(span));
+    }
+
+    /// Notes for a check that an entry found nothing.
+    pub fn unmatched(&mut self, span: Span, what: &str, sought: impl FnOnce() -> Option<Sought>) {
+        if self.probe().is_some() {
+            let fault = Fault::new(Code::Unmatched, span, format!("{what} matches nothing"));
+            _ = self.pass_over(fault.hint("correct it, or remove it"), sought);
+        }
+    }
+
+    /// Notes for a check what a patch's target, or the like, found.
+    pub fn tally(&mut self, selection: &Selection, found: &[Slot], what: &str) {
+        match found {
+            [] => self.unmatched(selection.span, what, || Some(Sought::Selected(selection.clone()))),
+            _ => self.matched(selection.span),
+        }
+    }
+
+    /// Fails, unless this is a check, which notes the fault and goes on to see whether `sought` turns up later.
+    pub fn pass_over(&mut self, fault: Fault, sought: impl FnOnce() -> Option<Sought>) -> Result<()> {
+        let Some(probe) = self.probe() else { return Err(fault) };
+        // Order is not to blame if the step sees the whole build, or looks away from some of it.
+        let is_plain = !self.is_global() && self.only.is_none() && self.except.is_empty();
+        if let Some(sought) = sought().filter(|_| is_plain) {
+            probe.add_miss(fault.span, Miss { sought, step: self.author().stamp.span });
+        }
+        self.findings.push(fault);
+        Ok(())
     }
 
     /// The fault for a name or selector that had to pick one resource and picked `slots`.
@@ -197,10 +236,6 @@ impl<'a> Canvas<'a> {
             (None, None) => fault.hint("a step sees only its own layer; `scope: global` waits for the overlays"),
         }
     }
-}
-
-fn unmatched(span: Span, what: &str) -> Fault {
-    Fault::new(Code::Unmatched, span, format!("{what} matches nothing")).hint("correct it, or remove it")
 }
 
 /// Names the resource that a fault is in.

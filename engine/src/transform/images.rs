@@ -11,6 +11,7 @@ use ecow::{EcoString, EcoVec};
 use rustc_hash::FxHashMap;
 
 use super::pool::{Key, Slot};
+use super::probe::Sought;
 use super::{Canvas, Fields};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
@@ -189,11 +190,13 @@ impl Images {
         for (index, span) in tally.missed.into_inner().unwrap_or_else(PoisonError::into_inner) {
             missed.entry(index).and_modify(|known| *known = span.min(*known)).or_insert(span);
         }
-        for (index, entry) in self.entries.iter().enumerate().filter(|(index, _)| !tally.matched[*index].load(Relaxed))
-        {
+        for (index, entry) in self.entries.iter().enumerate() {
             let name = &entry.rewrite.name;
             match missed.get(&index) {
-                None => canvas.unmatched(entry.span, &format!("the image entry `{name}`")),
+                _ if tally.matched[index].load(Relaxed) => canvas.matched(entry.span),
+                None => canvas.unmatched(entry.span, &format!("the image entry `{name}`"), || {
+                    Some(Sought::Image(entry.matcher.clone()))
+                }),
                 Some(renamed_at) => canvas.findings.push(
                     Fault::new(
                         Code::LostImage,

@@ -41,8 +41,8 @@ impl Patch {
     pub(super) fn apply(&self, canvas: &mut Canvas) -> Result<()> {
         let author = canvas.author();
         let slots = self.targets(canvas)?;
-        if let Some(target) = self.target.as_ref().filter(|_| slots.is_empty()) {
-            canvas.unmatched(target.span, "this patch's target");
+        if let Some(target) = &self.target {
+            canvas.tally(target, &slots, "this patch's target");
         }
         let in_patch = |fault: crate::diagnostic::Fault| fault.or_at(self.span).related(self.span, "the patch");
         match &self.body {
@@ -59,6 +59,10 @@ impl Patch {
                     let old = canvas.get(slot);
                     let patch = copy.as_ref().map_or_else(|| patch.clone(), |copy| with_api_version(copy, old));
                     let new = apply_merge(old, author, &patch, options).map_err(|fault| in_patch(about(old, fault)))?;
+                    if let Some(new) = new.as_ref().filter(|_| canvas.probe().is_some()) {
+                        let dropped = super::dropped_items::find(old, &patch, new, self.span);
+                        canvas.findings.extend(dropped);
+                    }
                     canvas.put(slot, new);
                 }
                 if *as_copy { canvas.check_distinct().map_err(in_patch) } else { Ok(()) }

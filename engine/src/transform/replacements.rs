@@ -7,6 +7,7 @@ use super::Canvas;
 use super::canvas::about;
 use super::copied_names::{Names, carried};
 use super::pool::{Key, Slot, Slots};
+use super::probe::{Sought, rejects};
 use super::select::{Area, Selection};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
@@ -31,7 +32,7 @@ pub(crate) enum Supply {
     Template { template: Template, sources: Vec<(EcoString, Source)>, span: Span },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub gvk: Gvk,
     pub name: EcoString,
@@ -65,14 +66,15 @@ struct Reading {
 impl Replacement {
     pub(super) fn apply(&self, canvas: &mut Canvas) -> Result<()> {
         let names = Names::new();
+        if let Some((source, fault)) = canvas.probe().and_then(|_| self.missing_source(canvas, &names)) {
+            return canvas.pass_over(fault, || Some(Sought::Source(source.clone())));
+        }
         let found = self.sources().map(|source| source.find(canvas)).collect::<Result<Vec<_>>>()?;
         let home = found.iter().map(|(ring, _)| *ring).max().unwrap_or_default();
         let mut reading = self.read(canvas, &found, &names)?;
         for target in &self.targets {
             let slots = target.find(canvas, home)?;
-            if slots.is_empty() {
-                canvas.unmatched(target.select.span, "this replacement's target");
-            }
+            target.tally(canvas, &slots);
             for slot in slots {
                 for path in &target.paths {
                     target.write(canvas, slot, path, &reading, &names)?;
@@ -89,6 +91,13 @@ impl Replacement {
             }
         }
         Ok(())
+    }
+
+    fn missing_source(&self, canvas: &Canvas, names: &Names) -> Option<(&Source, Fault)> {
+        self.sources().find_map(|source| {
+            let fault = source.find(canvas).and_then(|(_, slot)| source.read(canvas, slot, names)).err()?;
+            matches!(fault.code, Code::NoMatch | Code::MissingField).then_some((source, fault))
+        })
     }
 
     fn sources(&self) -> impl Iterator<Item = &Source> {
@@ -150,7 +159,7 @@ impl Source {
     }
 
     /// kustomize does not know here that a kind is cluster-scoped, so such a resource is in `default`.
-    fn selects(&self, resource: &Resource) -> bool {
+    pub(super) fn selects(&self, resource: &Resource) -> bool {
         let id = &resource.id;
         let present =
             (id.gvk.kind.as_str(), id.name.as_str(), if id.namespace.is_empty() { "default" } else { &id.namespace });
@@ -222,6 +231,23 @@ impl Target {
         Ok(canvas.nearest(rings, self.select.key(), wanted)?.1)
     }
 
+    /// Notes for a check whether the selector, and each rejection, matches anything.
+    fn tally(&self, canvas: &mut Canvas, slots: &Slots) {
+        if slots.is_empty() {
+            let sought = || Some(Sought::Target { select: self.select.clone(), reject: self.reject.clone() });
+            return canvas.unmatched(self.select.span, "this replacement's target", sought);
+        }
+        canvas.matched(self.select.span);
+        let reject = if canvas.probe().is_some() { self.reject.as_slice() } else { &[] };
+        for reject in reject.iter().filter(|reject| reject.has_id() || reject.has_metadata()) {
+            let key = if reject.has_metadata() { Key::Any } else { reject.key() };
+            match canvas.pool.members(canvas.outermost(), key).iter().any(|slot| rejects(reject, canvas.get(*slot))) {
+                true => canvas.matched(reject.span),
+                false => canvas.unmatched(reject.span, "this `reject` entry", || None),
+            }
+        }
+    }
+
     fn write(&self, canvas: &mut Canvas, slot: Slot, path: &FieldPath, reading: &Reading, names: &Names) -> Result<()> {
         let (old, build, author) = (canvas.get(slot), canvas.pool.as_build(), canvas.author());
         let value = match reading.fields.as_slice() {
@@ -236,12 +262,16 @@ impl Target {
         let written = match field::write(&mut document, path, &value, &self.options, &mark) {
             Ok(written) => written,
             Err(fault) if fault.code != Code::MissingField => return Err(about(old, fault)),
-            Err(_) if self.if_missing.unwrap_or(canvas.tools.missing_targets) == IfMissing::Skip => return Ok(()),
+            Err(_) if self.if_missing.unwrap_or(canvas.tools.options.missing_targets) == IfMissing::Skip => {
+                return Ok(());
+            }
             Err(fault) => {
-                return Err(about(old, fault).hint(
+                let id = old.id.clone();
+                let fault = about(old, fault).hint(
                     "to pass over such a resource, set `options: {ifMissing: skip}` in a composition or build with \
                      --missing-targets=skip; to add the field, set `options: {create: true}`",
-                ));
+                );
+                return canvas.pass_over(fault, || Some(Sought::Field(id, path.clone())));
             }
         };
         if let Some((source, from, _)) = reading.fields.first().filter(|_| self.leaks_annotations)

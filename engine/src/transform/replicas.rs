@@ -3,6 +3,7 @@
 use compose_yaml::Tag;
 use ecow::eco_format;
 
+use super::probe::Sought;
 use super::{Canvas, Fields};
 use crate::diagnostic::Result;
 use crate::kubernetes::field_spec::{Change, Leaf, scalar_in_place_of};
@@ -27,7 +28,8 @@ impl Replicas {
         if slots.is_empty() {
             let kinds: indexmap::IndexSet<&str> = fields.iter().map(|field| field.gvk.kind.as_str()).collect();
             let message = format!("no {} is named `{name}`", Vec::from_iter(kinds).join(" or "));
-            return Err(canvas.no_match(name.span.or(self.entry.span), message, "", name));
+            let fault = canvas.no_match(name.span.or(self.entry.span), message, "", name);
+            return canvas.pass_over(fault, || Some(Sought::Workload(name.shared())));
         }
         let (text, span) = (eco_format!("{}", count.value), count.span.or(self.entry.span));
         canvas.update(&slots, &|resource| {

@@ -14,7 +14,7 @@ use crate::manifest::shapes::{Selector, Text};
 use crate::pattern::Pattern;
 use crate::resource::{Resource, Version, annotations};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Selection {
     pub span: Span,
     pub area: Area,
@@ -140,7 +140,7 @@ impl Selection {
     }
 
     /// kustomize tries the first and the present name and namespace. A global step may know one from between.
-    fn matches_patch_target(&self, resource: &Version, is_global: bool) -> bool {
+    pub(super) fn matches_patch_target(&self, resource: &Version, is_global: bool) -> bool {
         let ids = || resource.ids().take(if is_global { usize::MAX } else { 2 });
         let gvk = &resource.id.gvk;
         matches(&self.kind, &gvk.kind)

@@ -1,0 +1,126 @@
+//! `compose check`: findings as text, as JSON or as GitHub's annotations.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
+use compose_engine::{Finding, Place, WARNING_CODES};
+use serde_json::{Value, json};
+
+use crate::failure::{Failure, Outcome, print, tell};
+use crate::flags::BuildFlags;
+use crate::render::{self, Severity};
+use crate::roots;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The layers' folders, or globs [default: .]
+    #[arg(value_name = "DIR")]
+    roots: Vec<PathBuf>,
+    /// Leaves out the findings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = PossibleValuesParser::new(WARNING_CODES.iter().copied()))]
+    allow: Vec<String>,
+    /// How findings are printed
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let flags = &arguments.flags;
+    let roots = roots::expand(&flags.engine()?, &arguments.roots)?;
+    let mut findings = compose_engine::check(flags.world()?, flags.options(), &roots);
+    findings.retain(|finding| !arguments.allow.iter().any(|code| code == finding.diagnostic.code));
+    let printed = match arguments.format {
+        Format::Text => print([coloured(findings.iter().map(|finding| text(finding, roots.len())).collect()).as_str()]),
+        Format::Json => {
+            print([format!("{:#}\n", json!({"findings": Vec::from_iter(findings.iter().map(json))})).as_str()])
+        }
+        Format::Github => print([findings.iter().map(annotation).collect::<String>().as_str()]),
+    };
+    // The verdict stands even if nobody reads to the end.
+    printed.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
+    if matches!(arguments.format, Format::Text) {
+        tell(&summary(&findings, &roots));
+    }
+    Ok(if findings.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Keeps the colour only for a terminal.
+fn coloured(text: String) -> String {
+    match AutoStream::choice(&std::io::stdout()) {
+        ColorChoice::Never => anstream::adapter::strip_str(&text).to_string(),
+        _ => text,
+    }
+}
+
+fn summary(findings: &[Finding], roots: &[PathBuf]) -> String {
+    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let fails = |root: &&PathBuf| findings.iter().any(|finding| finding.is_error() && finding.roots.contains(root));
+    let failures = roots.iter().filter(fails).map(|root| format!("`{}` does not build\n", root.display()));
+    failures.chain([format!("{} in {}\n", count(findings.len(), "finding"), count(roots.len(), "root"))]).collect()
+}
+
+fn text(finding: &Finding, roots: usize) -> String {
+    let mut diagnostic = finding.diagnostic.clone();
+    if roots > 1 {
+        diagnostic.hint = Some(diagnostic.hint.into_iter().chain([found_in(finding)]).collect::<Vec<_>>().join("\n"));
+    }
+    render::diagnostics(&[diagnostic], if finding.is_error() { Severity::Error } else { Severity::Warning })
+}
+
+fn found_in(finding: &Finding) -> String {
+    const MOST_LISTED: usize = 3;
+    let listed: Vec<String> = finding.roots.iter().take(MOST_LISTED).map(|root| root.display().to_string()).collect();
+    match finding.roots.len() - listed.len() {
+        0 => format!("found in {}", listed.join(", ")),
+        more => format!("found in {} and {more} more", listed.join(", ")),
+    }
+}
+
+fn severity(finding: &Finding) -> &'static str {
+    if finding.is_error() { "error" } else { "warning" }
+}
+
+fn json(finding: &Finding) -> Value {
+    let diagnostic = &finding.diagnostic;
+    let related = |(at, message): &(Place, String)| json!({"file": at.file, "line": at.line, "column": at.column, "message": message});
+    let place = diagnostic.place.as_ref();
+    json!({
+        "code": diagnostic.code,
+        "severity": severity(finding),
+        "message": diagnostic.message,
+        "file": place.map(|place| &place.file),
+        "line": place.map(|place| place.line),
+        "column": place.map(|place| place.column),
+        "related": Vec::from_iter(diagnostic.related.iter().map(related)),
+        "hint": diagnostic.hint,
+        "roots": Vec::from_iter(finding.roots.iter().map(|root| root.to_string_lossy())),
+    })
+}
+
+/// One workflow command. Its message ends at a line break, and a property at a comma or colon too.
+fn annotation(finding: &Finding) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let diagnostic = &finding.diagnostic;
+    let place = diagnostic.place.as_ref().map_or_else(String::new, |place| {
+        let file = place.file.replace(std::path::MAIN_SEPARATOR, "/");
+        format!("file={},line={},col={},", property(&file), place.line, place.column)
+    });
+    let mut lines = vec![diagnostic.message.clone()];
+    lines.extend(diagnostic.related.iter().map(|(place, what)| format!("{place}: {what}")));
+    lines.extend(diagnostic.hint.iter().map(|hint| format!("help: {hint}")));
+    lines.push(found_in(finding));
+    format!("::{} {place}title={}::{}\n", severity(finding), diagnostic.code, data(&lines.join("\n")))
+}

@@ -1,0 +1,142 @@
+//! `compose explain`: a resource's or a field's history, as text or as JSON.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use compose_engine::{Action, Explanation, FieldHistory, Question, ResourceName, Write, Writer};
+use serde_json::{Value, json};
+
+use crate::failure::{Outcome, print};
+use crate::flags::BuildFlags;
+use crate::render::printable;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The layer's folder
+    #[arg(value_name = "DIR")]
+    root: PathBuf,
+    /// The resource, by its present name or a former one. KIND may be in any case, and may end in .GROUP
+    #[arg(value_name = "KIND/NAME", value_parser = kind_and_name)]
+    resource: (String, String),
+    /// A field path, such as spec.template.spec.containers.[name=web].image
+    #[arg(value_name = "FIELD")]
+    field: Option<String>,
+    /// Picks among resources of one name
+    #[arg(long, short, value_name = "NAMESPACE")]
+    namespace: Option<String>,
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+    /// Shows Secrets' values, and values that are copied from or into a Secret
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    flags: BuildFlags,
+}
+
+fn kind_and_name(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('/').filter(|(kind, name)| !kind.is_empty() && !name.is_empty());
+    parts.map(|(kind, name)| (kind.to_owned(), name.to_owned())).ok_or("write a kind and a name, as in Deployment/web")
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut question = Question::default();
+    (question.kind, question.name) = arguments.resource.clone();
+    question.namespace.clone_from(&arguments.namespace);
+    question.field = arguments.field.clone().filter(|field| !field.is_empty());
+    question.show_secrets = arguments.show_secrets;
+    let flags = &arguments.flags;
+    let explanation = compose_engine::explain(flags.world()?, flags.options(), &arguments.root, &question)?;
+    let text = match &explanation.field {
+        _ if arguments.json => format!("{:#}\n", explanation_json(&explanation)),
+        Some(field) => printable(&field_text(field, "", "")),
+        None => printable(&resource_text(&explanation)),
+    };
+    print([text.as_str()])?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn resource_text(explanation: &Explanation) -> String {
+    const MOST_FIELDS: usize = 8;
+    let mut text = format!("{}\n  added by {}\n", explanation.resource, writer_text(&explanation.origin));
+    explanation.former_names.iter().for_each(|name| _ = writeln!(text, "  formerly {name}"));
+    for (writer, fields) in &explanation.changes {
+        _ = writeln!(text, "  changed by {}", writer_text(writer));
+        fields.iter().take(MOST_FIELDS).for_each(|field| _ = writeln!(text, "      {field}"));
+        if fields.len() > MOST_FIELDS {
+            _ = writeln!(text, "      and {} more", fields.len() - MOST_FIELDS);
+        }
+    }
+    text
+}
+
+fn field_text(field: &FieldHistory, indent: &str, lead: &str) -> String {
+    let not_repeated = if field.writes.is_empty() && !lead.is_empty() { " (not traced again)" } else { "" };
+    let mut text = format!("{indent}{lead}{} of {}{not_repeated}\n", field.path, field.resource);
+    for (number, write) in (1..).zip(&field.writes) {
+        let value = match write.value {
+            _ if write.is_masked => "(secret; --show-secrets shows it)".to_owned(),
+            None => "(absent)".to_owned(),
+            Some(_) => value(write).to_string(),
+        };
+        let how = match write.action {
+            Action::Copy => "copied",
+            Action::Hash => "given a hash of the content",
+            Action::Reference => "updated as a name reference",
+            Action::Var => "expanded",
+            Action::Remove => "removed",
+            _ => "set",
+        };
+        _ = writeln!(text, "{indent}{number:>3}. {value}\n{indent}     {how} by {}", writer_text(&write.by));
+        write.sources.iter().for_each(|source| text += &field_text(source, &format!("{indent}     "), "from "));
+    }
+    text
+}
+
+fn writer_text(writer: &Writer) -> String {
+    writer.place.as_ref().map_or_else(|| writer.step.clone(), |place| format!("{} at {place}", writer.step))
+}
+
+/// A number that JSON allows and a machine's types do not is given as text.
+fn value(write: &Write) -> Value {
+    write.value.as_ref().map_or(Value::Null, |text| serde_json::from_str(text).unwrap_or_else(|_| json!(text)))
+}
+
+fn explanation_json(explanation: &Explanation) -> Value {
+    let change = |(writer, fields): &(Writer, Vec<String>)| writer_json(writer, [("fields", json!(fields))]);
+    json!({
+        "resource": name_json(&explanation.resource),
+        "formerNames": Vec::from_iter(explanation.former_names.iter().map(name_json)),
+        "origin": writer_json(&explanation.origin, []),
+        "changes": Vec::from_iter(explanation.changes.iter().map(change)),
+        "field": explanation.field.as_ref().map(field_json),
+    })
+}
+
+fn field_json(field: &FieldHistory) -> Value {
+    let write = |write: &Write| {
+        let more = [
+            ("action", json!(write.action.name())),
+            ("value", value(write)),
+            ("masked", json!(write.is_masked)),
+            ("sources", write.sources.iter().map(field_json).collect()),
+        ];
+        writer_json(&write.by, more)
+    };
+    json!({"resource": name_json(&field.resource), "path": field.path, "values": Vec::from_iter(field.writes.iter().map(write))})
+}
+
+fn name_json(name: &ResourceName) -> Value {
+    json!({"apiVersion": name.api_version, "kind": name.kind, "name": name.name, "namespace": name.namespace})
+}
+
+fn writer_json(writer: &Writer, more: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    let own = [
+        ("step", json!(writer.step)),
+        ("operation", json!(writer.operation)),
+        ("file", json!(writer.place.as_ref().map(|place| &place.file))),
+        ("line", json!(writer.place.as_ref().map(|place| place.line))),
+    ];
+    own.into_iter().chain(more).collect()
+}

@@ -1,0 +1,86 @@
+//! Notices a strategic merge patch that replaces a custom resource's list, where its author expected a merge by name.
+
+use compose_yaml::{Span, Value};
+
+use crate::code::Code;
+use crate::diagnostic::Fault;
+use crate::resource::Resource;
+use crate::schema::has_builtin_scope;
+
+/// One finding for each list of `patch` that took named items from `old`.
+pub(super) fn find(old: &Resource, patch: &Value, new: &Resource, listed_at: Span) -> Vec<Fault> {
+    let gvk = &old.id.gvk;
+    let mut search = Search { resource: old, listed_at, path: Vec::new(), findings: Vec::new() };
+    if gvk.group.contains('.') && !has_builtin_scope(&gvk.api_version(), &gvk.kind) {
+        search.map(&old.document, patch, &new.document);
+    }
+    search.findings
+}
+
+struct Search<'a> {
+    resource: &'a Resource,
+    listed_at: Span,
+    path: Vec<String>,
+    findings: Vec<Fault>,
+}
+
+fn name(item: &Value) -> Option<&str> {
+    item.get("name")?.as_scalar()
+}
+
+fn named<'v>(items: &'v [Value], wanted: &str) -> Option<&'v Value> {
+    items.iter().find(|item| name(item) == Some(wanted))
+}
+
+/// `$patch: replace` and `$patch: delete` say that the loss is meant.
+fn has_directive(value: &Value) -> bool {
+    value.get("$patch").is_some_and(|directive| directive.text() != "merge")
+}
+
+impl Search<'_> {
+    fn map(&mut self, old: &Value, patch: &Value, new: &Value) {
+        for entry in patch.as_map().filter(|_| !has_directive(patch)).unwrap_or_default() {
+            let (Some(old), Some(new)) = (old.get(entry.name()), new.get(entry.name())) else { continue };
+            self.path.push(entry.name().to_owned());
+            match (old.as_list(), entry.value.as_list(), new.as_list()) {
+                (Some(old), Some(patch), Some(new)) => self.list(old, patch, new, entry.key.span()),
+                _ => self.map(old, &entry.value, new),
+            }
+            self.path.pop();
+        }
+    }
+
+    fn list(&mut self, old: &[Value], patch: &[Value], new: &[Value], span: Span) {
+        // Nobody expects an empty list to merge.
+        if patch.is_empty() || patch.iter().any(has_directive) {
+            return;
+        }
+        let mut dropped = Vec::new();
+        for (item, name) in old.iter().filter_map(|item| Some((item, name(item)?))) {
+            match (named(patch, name), named(new, name)) {
+                (_, None) => dropped.push((item, name)),
+                (Some(patch), Some(new)) => {
+                    self.path.push(format!("[name={name}]"));
+                    self.map(item, patch, new);
+                    self.path.pop();
+                }
+                (None, Some(_)) => {}
+            }
+        }
+        let Some((first, _)) = dropped.first() else { return };
+        let names: Vec<String> = dropped.iter().map(|(_, name)| format!("`{name}`")).collect();
+        let (path, id) = (self.path.join("."), &self.resource.id);
+        let message = format!(
+            "this patch replaces all of `{path}` in {}/{}, which drops {}",
+            id.gvk.kind,
+            id.name,
+            names.join(", ")
+        );
+        let fault = Fault::new(Code::DroppedItems, span.or(self.listed_at), message)
+            .related(first.get("name").map_or(Span::NONE, Value::span), "this item is dropped");
+        self.findings.push(fault.hint(
+            "a custom resource's lists do not merge: repeat the items, use a JSON patch, or give the list a merge key \
+             with `openapi`; if they are meant to go, remove them with a JSON patch first",
+        ));
+    }
+}
