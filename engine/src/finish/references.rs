@@ -67,18 +67,28 @@ pub(super) fn add_suffixes(stage: &Stage, before: &[Resource], hashed: &[Resourc
     let suffixes: FxHashMap<&Identity, &str> = renamed
         .filter_map(|(before, after)| Some((&after.identity, after.id.name.strip_prefix(before.id.name.as_str())?)))
         .collect();
-    stage.each("(references)", hashed, |resource, author| {
-        let suffix = |pointer: &Pointer| suffixes.get(&pointer.resolve(&resource.identity)).copied();
-        let mut complete = |value: &Value| {
-            let bound = value.note::<Bound>().map(|bound| (value.text().len(), &bound.to));
-            let copied = value.note::<CopiedNames>().into_iter().flat_map(|copied| copied.ends.iter().rev());
-            let mut text: Option<String> = None;
-            for (end, pointer) in bound.into_iter().chain(copied.map(|(end, pointer)| (*end, pointer))) {
-                if let Some(suffix) = suffix(pointer) {
-                    text.get_or_insert_with(|| value.text().to_owned()).insert_str(end, suffix);
-                }
+    let with_suffixes = |holder: &Resource, value: &Value| {
+        let bound = value.note::<Bound>().map(|bound| (value.text().len(), &bound.to));
+        let copied = value.note::<CopiedNames>().into_iter().flat_map(|copied| copied.ends.iter().rev());
+        let mut text: Option<String> = None;
+        for (end, pointer) in bound.into_iter().chain(copied.map(|(end, pointer)| (*end, pointer))) {
+            if let Some(suffix) = suffixes.get(&pointer.resolve(&holder.identity)) {
+                text.get_or_insert_with(|| value.text().to_owned()).insert_str(end, suffix);
             }
-            text.map(|text| value.with_text(text, value.span()))
+        }
+        text
+    };
+    // The names that hold a copy of a generated one, and so change here too.
+    let derived: FxHashMap<&Identity, String> = (hashed.iter().filter(|resource| resource.noted))
+        .filter_map(|resource| {
+            Some((&resource.identity, with_suffixes(resource, resource.document.at(&["metadata", "name"])?)?))
+        })
+        .collect();
+    stage.each("(references)", hashed, |resource, author| {
+        let mut complete = |value: &Value| {
+            let name = value.note::<Bound>().and_then(|bound| derived.get(&bound.to.resolve(&resource.identity)));
+            let text = name.cloned().or_else(|| with_suffixes(resource, value))?;
+            Some(value.with_text(text, value.span()))
         };
         if let Some(document) = resource.noted.then(|| notes::map_scalars(&resource.document, &mut complete)).flatten()
         {

@@ -7,6 +7,7 @@ use compose_yaml::Span;
 use ecow::{EcoString, EcoVec, eco_format};
 
 use super::Placed;
+use super::order::check_scopes;
 use super::routes::{advance, reaches, unknown_path};
 use crate::code::Code;
 use crate::db::Db;
@@ -122,13 +123,17 @@ fn chain_parts(steps: &mut [Placed]) {
             && matches!(later.step.work, Work::Include(_))
             && earlier.step.group == later.step.group
         {
-            steps[index].after = Some(vec![Text::new(earlier.name.clone(), later.step.span)]);
+            let earlier = Text::new(earlier.name.clone(), later.step.span);
+            steps[index].after.get_or_insert_default().push(earlier);
         }
     }
 }
 
 /// Moves each step that names a step inside an import or include into that one's adjustments.
 fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
+    if steps.iter().any(|step| destination(step, &[]).is_some()) {
+        spell_out_lists(&mut steps);
+    }
     // Each step that has left, with the step that it went into.
     let mut gone: Vec<(Placed, Text)> = Vec::new();
     while let Some((index, into)) = steps.iter().enumerate().find_map(|(n, step)| Some((n, destination(step, &gone)?)))
@@ -136,10 +141,15 @@ fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
         gone.push((steps.remove(index), into));
     }
     let went_into = |name: &Text| gone.iter().find(|(step, _)| step.name == name.shared()).map(|(_, into)| into);
-    for name in steps.iter_mut().flat_map(|step| step.after.iter_mut().flatten()) {
-        if let Some(into) = went_into(name) {
-            *name = Text::new(into.shared(), name.span);
+    for step in &mut steps {
+        let mut after = step.after.take();
+        for name in after.iter_mut().flatten() {
+            if let Some((earlier, into)) = gone.iter().find(|(earlier, _)| earlier.name == name.shared()) {
+                check_scopes(earlier, step, name)?;
+                *name = Text::new(into.shared(), name.span);
+            }
         }
+        step.after = after;
     }
     for (step, into) in &gone {
         let Some(host) = steps.iter().position(|host| host.name == into.shared() && host.step.inner().is_some()) else {
@@ -164,6 +174,20 @@ fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
         steps[host].inner.inserts.push(moved);
     }
     Ok(steps)
+}
+
+/// Replaces each list's name in `after` and `before` with those of its parts, which may be about to leave the layer.
+fn spell_out_lists(steps: &mut [Placed]) {
+    let own: Vec<Arc<Step>> =
+        steps.iter().filter(|step| step.lifted.is_empty()).map(|step| step.step.clone()).collect();
+    let parts = |name: &Text| {
+        let parts = own.iter().filter(|step| step.answers_to(name));
+        let parts: Vec<Text> = parts.map(|step| Text::new(step.name.clone(), name.span)).collect();
+        if parts.is_empty() { vec![name.clone()] } else { parts }
+    };
+    for names in steps.iter_mut().flat_map(|step| step.after.iter_mut().chain([&mut step.before])) {
+        *names = names.iter().flat_map(parts).collect();
+    }
 }
 
 /// The import or include that a step must run in: the one in a path that it names, or that a step it precedes went into.

@@ -260,6 +260,18 @@ impl Place {
 
 fn check(earlier: &Placed, later: &Placed, name: &Text, is_after: bool) -> Result<()> {
     let (first, second) = (&earlier.step, &later.step);
+    check_scopes(earlier, later, name)?;
+    if !is_after && second.is_source() {
+        let message = format!("`{name}` is a source, so it has no input to put `{}` on", first.name);
+        let hint = format!("name a transform, or a step inside an import such as `{name}/namespace`");
+        return Err(Fault::new(Code::InvalidOrder, name.span, message).hint(hint));
+    }
+    Ok(())
+}
+
+/// Refuses an order that the steps' scopes cannot keep.
+pub(super) fn check_scopes(earlier: &Placed, later: &Placed, name: &Text) -> Result<()> {
+    let (first, second) = (&earlier.step, &later.step);
     if earlier.scope == Scope::Global && later.cascades {
         let message = format!("the include `{}` cannot run after the global step `{}`", second.name, first.name);
         let hint =
@@ -273,11 +285,6 @@ fn check(earlier: &Placed, later: &Placed, name: &Text, is_after: bool) -> Resul
         return Err(Fault::new(Code::InvalidOrder, name.span, message)
             .related(first.span, "this waits for every layer step of the build")
             .hint(format!("give `{}` `scope: global` too, or do not order the two", second.name)));
-    }
-    if !is_after && second.is_source() {
-        let message = format!("`{name}` is a source, so it has no input to put `{}` on", first.name);
-        let hint = format!("name a transform, or a step inside an import such as `{name}/namespace`");
-        return Err(Fault::new(Code::InvalidOrder, name.span, message).hint(hint));
     }
     Ok(())
 }

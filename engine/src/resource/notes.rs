@@ -75,6 +75,22 @@ pub(crate) fn without_note(value: &Value) -> Value {
     value.with_text(value.shared_text(), value.span())
 }
 
+/// `new`, which has the text of `old`, with what that knows of the names in it.
+pub(crate) fn keep_names(old: &Value, new: Value) -> Value {
+    match (old.note::<Bound>(), old.note::<CopiedNames>()) {
+        (Some(bound), _) => new.with_note(bound.clone()),
+        (_, Some(copied)) => new.with_note(copied.clone()),
+        (None, None) => new,
+    }
+}
+
+/// `new`, which holds the text of `old` from the byte `shift` on, with the places of that text's suffixes.
+pub(crate) fn keep_copies(old: &Value, new: Value, shift: usize) -> Value {
+    let Some(copied) = old.note::<CopiedNames>() else { return new };
+    let ends = copied.ends.iter().map(|(end, pointer)| (end + shift, pointer.clone())).collect();
+    new.with_note(CopiedNames { ends, is_whole: false })
+}
+
 /// Gives every twin of `old` the value that has just replaced it, which the caller has marked through [`inherit`].
 pub(crate) fn follow_twin(document: &mut Value, old: &Value, new: &Value) {
     if let Some(twin) = old.note::<Twin>()

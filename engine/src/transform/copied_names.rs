@@ -48,20 +48,24 @@ impl Names {
 
     /// The resource's present name in place of `field`, with a marker if it is to get a suffix.
     pub fn name_of(&self, resource: &Resource, field: &Value) -> Value {
-        let mut text = resource.id.name.clone();
+        // The name may itself hold a copy of a generated one.
+        let own = resource.document.at(&["metadata", "name"]).and_then(|name| self.mark(None, resource, name));
+        let mut text = own.map_or_else(|| resource.id.name.clone(), |name| name.shared_text());
         text.extend(resource.past.needs_hash.then(|| self.marker(resource.identity.clone())).flatten());
         field.with_text(text, field.span())
     }
 
-    /// A scalar with markers in place of its note; `None` if it has none.
-    pub fn mark(&self, build: &dyn WholeBuild, holder: &Resource, value: &Value) -> Option<Value> {
+    /// A scalar with markers in place of its note; `None` if it has none. A layer step, which has no `build`, meets
+    /// the copies that a sealed import made.
+    pub fn mark(&self, build: Option<&dyn WholeBuild>, holder: &Resource, value: &Value) -> Option<Value> {
         if value.note::<Bound>().is_some() {
-            return Names::named_by(build, holder, value, false).map(|named| self.name_of(named, value));
+            return Names::named_by(build?, holder, value, false).map(|named| self.name_of(named, value));
         }
         let mut text = value.text().to_owned();
         for (end, pointer) in value.note::<CopiedNames>()?.ends.iter().rev() {
-            let named = build.find(&pointer.resolve(&holder.identity)).filter(|named| named.past.needs_hash);
-            if let Some(marker) = named.and_then(|named| self.marker(named.identity.clone())) {
+            let named = pointer.resolve(&holder.identity);
+            let needs_hash = build.is_none_or(|build| build.find(&named).is_some_and(|named| named.past.needs_hash));
+            if let Some(marker) = needs_hash.then(|| self.marker(named)).flatten() {
                 text.insert(*end, marker);
             }
         }
@@ -87,6 +91,8 @@ impl Names {
             }
         }
         let whole = whole.filter(|named| named.id.name == text);
+        // A name that has markers but gets no suffix of its own is a copy, and this is a copy of that.
+        let whole = whole.filter(|named| named.past.needs_hash || ends.is_empty());
         if let Some(named) = whole {
             ends = vec![(text.len(), Pointer::new(holder, named.identity.clone()))];
         }

@@ -11,7 +11,7 @@ use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
 use crate::kubernetes::field_spec::{Change, Field, Leaf, scalar_in_place_of};
 use crate::manifest::shapes::Text;
-use crate::resource::{Author, Resource};
+use crate::resource::{Author, Resource, notes};
 
 #[derive(Debug)]
 pub(crate) struct Namespace {
@@ -143,7 +143,9 @@ impl Affix {
                         Side::Prefix => self.text.shared() + old.text(),
                         Side::Suffix => old.shared_text() + self.text.as_str(),
                     };
-                    Ok(Some(Change::Set(scalar_in_place_of(old, text, Tag::Untagged, self.text.span)?)))
+                    let new = scalar_in_place_of(old, text, Tag::Untagged, self.text.span)?;
+                    let shift = if self.side == Side::Prefix { self.text.len() } else { 0 };
+                    Ok(Some(Change::Set(notes::keep_copies(old, new, shift))))
                 })?;
             }
         }

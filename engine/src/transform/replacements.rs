@@ -196,7 +196,7 @@ impl Source {
         if let Some(build) = canvas.pool.as_build() {
             name_of = Names::named_by(build, resource, field, is_field(&location, &["metadata", "name"]));
             let marked =
-                name_of.map(|named| names.name_of(named, field)).or_else(|| names.mark(build, resource, field));
+                name_of.map(|named| names.name_of(named, field)).or_else(|| names.mark(Some(build), resource, field));
             value = marked.unwrap_or(value);
         }
         let value = field::refine(&value, &self.options, self.span)?;
@@ -258,7 +258,7 @@ impl Target {
             _ => reading.value.clone(),
         };
         let mut document = old.document.clone();
-        let mark = |existing: &Value| names.mark(build?, old, existing);
+        let mark = |existing: &Value| names.mark(build, old, existing);
         let written = match field::write(&mut document, path, &value, &self.options, &mark) {
             Ok(written) => written,
             Err(fault) if fault.code != Code::MissingField => return Err(about(old, fault)),
@@ -296,9 +296,7 @@ impl Target {
         }
         for location in &written {
             let Some(new) = location.get_mut(&mut document) else { continue };
-            if build.is_some() {
-                names.unmark(&old.identity, new, reading.name_of.as_ref(), path.span())?;
-            }
+            names.unmark(&old.identity, new, reading.name_of.as_ref(), path.span())?;
             if let Some(former) = reading.value.note::<FormerImages>().filter(|_| new.text() == value.text()) {
                 *new = new.clone().with_note(FormerImages(former.0.clone()));
             }
@@ -310,6 +308,13 @@ impl Target {
             }
         }
         let mut resource = old.clone();
+        let differs = |key| {
+            document.at(&["metadata", key]).map(Value::text) != old.document.at(&["metadata", key]).map(Value::text)
+        };
+        // kustomize's replacements leave references behind, but a global step's renames are all followed.
+        if build.is_some() && (differs("name") || differs("namespace")) {
+            resource.remember_id(author);
+        }
         resource.set_document(author, document);
         let version = resource.draft(author);
         version.noted |= build.is_some();
