@@ -95,7 +95,7 @@ impl Replacement {
 
     fn missing_source(&self, canvas: &Canvas, names: &Names) -> Option<(&Source, Fault)> {
         self.sources().find_map(|source| {
-            let fault = source.find(canvas).and_then(|(_, slot)| source.read(canvas, slot, names)).err()?;
+            let fault = source.find(canvas).and_then(|(_, slot)| source.read(canvas, slot, None, names)).err()?;
             matches!(fault.code, Code::NoMatch | Code::MissingField).then_some((source, fault))
         })
     }
