@@ -3,15 +3,21 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fs, io};
 
-use compose_engine::{FileType, World};
+use compose_engine::{FileType, Program, ProgramOutput, Remote, World};
 
 use crate::failure::{Failure, Outcome};
+use crate::fetch::Fetcher;
+use crate::process;
 
 pub struct Disk {
     current_dir: PathBuf,
     observer: Option<Arc<dyn Observer>>,
+    /// For a program that has no limit of its own.
+    pub time_limit: Duration,
+    pub fetcher: Fetcher,
 }
 
 /// Is told of each path just before the engine looks at it.
@@ -28,7 +34,8 @@ pub enum Look {
 impl Disk {
     pub fn new() -> Outcome<Disk> {
         let current_dir = std::env::current_dir().and_then(dunce::canonicalize);
-        Ok(Disk { current_dir: current_dir.map_err(Failure::cannot("find the current folder"))?, observer: None })
+        let current_dir = current_dir.map_err(Failure::cannot("find the current folder"))?;
+        Ok(Disk { current_dir, observer: None, time_limit: Duration::MAX, fetcher: Fetcher::default() })
     }
 
     pub fn observed_by(self, observer: Arc<dyn Observer>) -> Disk {
@@ -59,5 +66,13 @@ impl World for Disk {
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
         self.observer.iter().for_each(|observer| observer.before(Look::List, path));
         fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+
+    fn run(&self, program: &Program) -> io::Result<ProgramOutput> {
+        process::run(program, self.time_limit, |_| {})
+    }
+
+    fn fetch(&self, remote: &Remote) -> io::Result<PathBuf> {
+        self.fetcher.fetch(remote, self.time_limit)
     }
 }

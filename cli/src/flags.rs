@@ -1,9 +1,11 @@
 //! The flags that decide what a build yields. Every command that builds takes them.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use compose_engine::{Engine, IfMissing, LoadRestrictor, Options, Reorder};
+use compose_engine::{Engine, HelmOptions, IfMissing, LoadRestrictor, Options, Reorder};
 
 use crate::disk::Disk;
 use crate::failure::Outcome;
@@ -23,6 +25,27 @@ pub struct BuildFlags {
     /// What a replacement does when a selected resource lacks the target field
     #[arg(long, value_name = "ACTION", default_value = "error")]
     missing_targets: Missing,
+    /// Lets charts be rendered, which runs Helm
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", overrides_with = "enable_helm")]
+    enable_helm: Option<bool>,
+    /// The Helm program
+    #[arg(long, value_name = "PATH", default_value = "helm", overrides_with = "helm_command")]
+    helm_command: PathBuf,
+    /// An API version that the cluster has, for charts without `apiVersions`; may be repeated
+    #[arg(long, value_name = "VERSION")]
+    helm_api_versions: Vec<String>,
+    /// The cluster's version, for charts without `kubeVersion`
+    #[arg(long, value_name = "VERSION", overrides_with = "helm_kube_version")]
+    helm_kube_version: Option<String>,
+    /// Has Helm say more about a failure
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", overrides_with = "helm_debug")]
+    helm_debug: Option<bool>,
+    /// Fetches nothing: a remote base must be pinned to a commit that is in the cache
+    #[arg(long)]
+    offline: bool,
+    /// How long Helm, git, a download or a function may take
+    #[arg(long, value_name = "SECONDS", default_value = "300")]
+    program_timeout: NonZeroU64,
     /// How many threads may work at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -65,13 +88,24 @@ impl BuildFlags {
             Missing::Error => IfMissing::Error,
             Missing::Skip => IfMissing::Skip,
         };
+        options.helm = (self.enable_helm == Some(true)).then(|| {
+            let mut helm = HelmOptions::default();
+            helm.command.clone_from(&self.helm_command);
+            helm.api_versions.clone_from(&self.helm_api_versions);
+            helm.kube_version = self.helm_kube_version.clone().unwrap_or_default();
+            helm.debug = self.helm_debug == Some(true);
+            helm
+        });
         options.jobs = self.jobs;
         options
     }
 
     /// The world that these flags allow.
     pub fn world(&self) -> Outcome<Disk> {
-        Disk::new()
+        let mut disk = Disk::new()?;
+        disk.time_limit = Duration::from_secs(self.program_timeout.get());
+        disk.fetcher.offline = self.offline;
+        Ok(disk)
     }
 
     pub fn engine(&self) -> Outcome<Engine> {

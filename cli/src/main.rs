@@ -4,7 +4,9 @@ mod atomic;
 mod commands;
 mod disk;
 mod failure;
+mod fetch;
 mod flags;
+mod process;
 mod render;
 mod revision;
 mod roots;
@@ -15,5 +17,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    commands::run()
+    let status = commands::run();
+    process::remove_folders();
+    status
 }

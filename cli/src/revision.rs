@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use compose_engine::{FileType, World};
+use compose_engine::{FileType, Remote, World};
 
 use self::git::{Kind, Object, Repository};
 use crate::disk::Disk;
@@ -100,5 +100,12 @@ impl World for Revision {
         }
         let below = self.0.objects.range(path.to_owned()..).map_while(|(found, _)| found.strip_prefix(path).ok());
         Ok(below.filter(|rest| rest.iter().count() == 1).map(|name| name.as_os_str().to_owned()).collect())
+    }
+
+    fn fetch(&self, remote: &Remote) -> io::Result<PathBuf> {
+        match remote {
+            Remote::Chart { .. } => Err(io::Error::other("`--rev` cannot pull a chart")),
+            _ => self.0.disk.fetch(remote),
+        }
     }
 }

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use crate::options::Options;
+use crate::remote::Fetched;
 use crate::threads::Threads;
 use crate::timings::Recorder;
 use crate::world::{FileType, World};
@@ -53,13 +54,14 @@ pub(crate) struct Database {
     shared: Arc<Shared>,
 }
 
-/// What all handles have in common. Only `files` and `recorder` change, and neither affects a query's result.
+/// What all handles have in common. Only `files`, `fetched` and `recorder` change, and none affects a query's result.
 pub(crate) struct Shared {
     pub world: Arc<dyn World>,
     pub current_dir: PathBuf,
     pub options: Options,
     pub threads: Threads,
     pub recorder: Recorder,
+    pub fetched: Fetched,
     files: RwLock<Files>,
 }
 
@@ -86,6 +88,7 @@ impl Database {
             current_dir: world.current_dir(),
             threads: Threads::new(options.jobs),
             recorder: Recorder::new(options.timings),
+            fetched: Fetched::default(),
             files: RwLock::default(),
             world: world.into(),
             options,

@@ -15,6 +15,7 @@ use crate::finish::Finished;
 use crate::load::glob;
 use crate::options::Options;
 use crate::output::{Build, print};
+use crate::remote::{self, Wanted};
 use crate::report::{Diagnostic, Error};
 use crate::timings::Timing;
 use crate::world::World;
@@ -85,6 +86,12 @@ impl Engine {
 
 /// The folder that the user named.
 pub(crate) fn root_folder(db: &dyn Db, root: &Path) -> Result<File, Fault> {
+    if let Some(address) = root.to_str().filter(|root| remote::is_address(root)) {
+        let here = File::at(db, &db.shared().current_dir);
+        if let Some(folder) = remote::locate(db, here, address, Wanted::Layer, Span::NONE) {
+            return folder;
+        }
+    }
     let folder = files::locate(db, &db.shared().current_dir, root);
     files::expect(db, folder, &Status::Folder, &root.to_string_lossy(), Span::NONE).map_err(|mut fault| {
         fault.hint = match folder.status(db) {

@@ -13,6 +13,7 @@ use crate::db::{Db, File, Status};
 use crate::diagnostic::{Fault, Result};
 use crate::limits;
 use crate::options::LoadRestrictor;
+use crate::remote;
 
 const MOST_LINKS: usize = 40;
 /// A file of this size is worth a thread of its own.
@@ -62,7 +63,11 @@ fn follow(db: &dyn Db, mut path: PathBuf, parts: &[Component], links: &mut usize
 
 /// The file that a manifest in `folder` names, if it may be read.
 pub(crate) fn open(db: &dyn Db, folder: File, written: &str, span: Span) -> Result<File> {
+    if remote::address::is_http(written) {
+        return remote::download(db, written, span);
+    }
     let file = locate(db, folder.path(db), Path::new(written));
+    remote::confine(db, folder, file.path(db), written, span)?;
     expect(db, file, &Status::File, written, span)?;
     permit(db, folder, file, written, span)?;
     Ok(file)
@@ -95,19 +100,28 @@ fn suggest_neighbour(db: &dyn Db, missing: File, fault: Fault) -> Fault {
     }
 }
 
-/// Applies the load restriction.
+/// Applies the load restriction, which no flag lifts for a remote layer.
 pub(crate) fn permit(db: &dyn Db, folder: File, file: File, written: &str, span: Span) -> Result<()> {
-    if db.shared().options.load_restrictor == LoadRestrictor::None || file.path(db).starts_with(folder.path(db)) {
+    if file.path(db).starts_with(folder.path(db)) {
         return Ok(());
     }
+    let hint = match db.shared().options.load_restrictor {
+        _ if remote::is_remote(db, folder) => "a remote layer may only read files in its own folder",
+        LoadRestrictor::None => return Ok(()),
+        LoadRestrictor::RootOnly => {
+            "move the file, import its folder as a layer, or pass --load-restrictor LoadRestrictionsNone"
+        }
+    };
     let message = format!("`{written}` is not in or below `{}`", display(db, folder.path(db)));
-    Err(Fault::new(Code::OutsideLayer, span, message)
-        .hint("move the file, import its folder as a layer, or pass --load-restrictor LoadRestrictionsNone"))
+    Err(Fault::new(Code::OutsideLayer, span, message).hint(hint))
 }
 
 /// A path as the user would type it: relative to the current folder if that is near, and with forward slashes.
 pub(crate) fn display(db: &dyn Db, path: &Path) -> String {
     const MOST_PARENTS: usize = 3;
+    if let Some(url) = remote::display(db, path) {
+        return url;
+    }
     let near = db.shared().current_dir.ancestors().take(MOST_PARENTS + 1).enumerate();
     let mut near = near.filter(|(parents, base)| *parents == 0 || base.parent().is_some());
     let Some((parents, rest)) = near.find_map(|(parents, base)| Some((parents, path.strip_prefix(base).ok()?))) else {

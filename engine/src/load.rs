@@ -13,7 +13,7 @@ use std::sync::Arc;
 use compose_yaml::Span;
 use ecow::EcoString;
 
-pub(crate) use self::find::{editable_manifest, manifest_file};
+pub(crate) use self::find::{editable_manifest, manifest_file, may_fetch};
 pub(crate) use self::steps::reload_step;
 use crate::db::{Db, File};
 use crate::diagnostic::Faults;

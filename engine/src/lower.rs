@@ -7,6 +7,7 @@ mod adjust;
 mod context;
 mod joins;
 pub(crate) mod order;
+pub(crate) mod origin;
 pub(crate) mod routes;
 
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 pub(crate) mod composition;
 pub(crate) mod decode;
+pub(crate) mod helm;
 pub(crate) mod json_schema;
 pub(crate) mod kustomization;
 mod operation;
@@ -43,7 +44,7 @@ shapes! {
         /// Files of OpenAPI definitions that do the same.
         crds: Vec<Text>,
         generator_options: GeneratorOptions,
-        helm_globals: Option<Raw>,
+        helm_globals: Option<Box<helm::HelmGlobals>>,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the user chose for a whole run.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 /// Settings that hold for every build of an [`Engine`](crate::Engine). The defaults are kustomize's.
 #[derive(Clone, Debug, Default)]
@@ -14,11 +15,33 @@ pub struct Options {
     pub managed_by_label: bool,
     /// What a replacement does about a missing field, unless its target says.
     pub missing_targets: IfMissing,
+    /// How to run Helm. Unless this is set, a chart is an error.
+    pub helm: Option<HelmOptions>,
     /// How many threads may work at once; one for each core if unset.
     pub jobs: Option<NonZeroUsize>,
     /// Keeps the record that [`Engine::take_timings`](crate::Engine::take_timings) returns.
     pub timings: bool,
     pub(crate) purpose: crate::transform::probe::Purpose,
+}
+
+/// How to run Helm.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HelmOptions {
+    /// A path, or a name to look for on `PATH`.
+    pub command: PathBuf,
+    /// For a chart without `apiVersions`.
+    pub api_versions: Vec<String>,
+    /// For a chart without `kubeVersion`; Helm's own if empty.
+    pub kube_version: String,
+    /// Has Helm say more about a failure.
+    pub debug: bool,
+}
+
+impl Default for HelmOptions {
+    fn default() -> HelmOptions {
+        HelmOptions { command: "helm".into(), api_versions: Vec::new(), kube_version: String::new(), debug: false }
+    }
 }
 
 /// Which files a layer may read.

@@ -2,6 +2,7 @@
 //!
 //! None of that needs the step's input, so it does not wait for the steps above it.
 
+mod charts;
 pub(crate) mod configuration;
 mod generators;
 mod iam_policy;
@@ -23,6 +24,7 @@ use crate::generated::Kind as GeneratedKind;
 use crate::image::{Matcher, Rewrite};
 use crate::kubernetes::config::Table;
 use crate::load::{Home, loaded};
+use crate::lower::origin::Origin;
 use crate::lower::{Site, routes};
 use crate::manifest::decode::{Mode, Spanned};
 use crate::manifest::shapes::{self, Pairs, Selector, Text};
@@ -117,7 +119,8 @@ impl Preparer<'_> {
                 one("ReplacementTransformer", 1, self.replacements(entries, self.home.mode(Mode::Plugin))?)
             }
             Operation::Vars(entries) => one("", 0, Effect::Vars(entries.iter().map(Var::new).map(Arc::new).collect())),
-            Operation::HelmCharts(_) | Operation::Function(_) => Err(Fault::new(
+            Operation::HelmCharts(entries) => one(charts::PLUGIN, 1, self.charts(entries)?),
+            Operation::Function(_) => Err(Fault::new(
                 Code::Unsupported,
                 self.site.step.span,
                 format!("`{}` is not supported", operation.key()),
@@ -137,7 +140,7 @@ impl Preparer<'_> {
     }
 
     /// With `buildMetadata`, how it names the step's manifest.
-    fn configured_in(self) -> Option<EcoString> {
+    fn configured_in(self) -> Option<Origin> {
         self.site.context.trail.as_ref()?;
         let own = || self.home.manifest.path(self.db).file_name().unwrap_or_default().to_string_lossy();
         self.site.context.path_to(&self.kustomization().map_or_else(own, Into::into))
@@ -222,18 +225,18 @@ fn images(entries: &[Spanned<shapes::Image>], former_names: bool, fields: Fields
 }
 
 /// How `buildMetadata` names a plugin: the file that configures it, and its non-empty identifying fields.
-fn credit(configured_in: &str, plugin: &[(&str, &str)]) -> EcoString {
+fn credit(configured_in: &Origin, plugin: &[(&str, &str)]) -> EcoString {
     use compose_yaml::Entry;
     let field = |(key, text): &(&str, &str)| Entry::new(*key, Value::string(*text, Span::NONE));
     let by: Vec<Entry> = plugin.iter().filter(|(_, text)| !text.is_empty()).map(field).collect();
-    let entries = [field(&("configuredIn", configured_in)), Entry::new("configuredBy", Value::map(by, Span::NONE))];
+    let entries =
+        [configured_in.of_configuration(), vec![Entry::new("configuredBy", Value::map(by, Span::NONE))]].concat();
     compose_yaml::to_yaml(&Value::map(entries, Span::NONE)).into()
 }
 
 /// How `buildMetadata` names the file that a resource was read from.
-pub(crate) fn file_credit(path: &str) -> EcoString {
-    let path = compose_yaml::Entry::new("path", Value::string(path, Span::NONE));
-    compose_yaml::to_yaml(&Value::map([path], Span::NONE)).into()
+pub(crate) fn file_credit(file: &Origin) -> EcoString {
+    compose_yaml::to_yaml(&Value::map(file.of_resources(), Span::NONE)).into()
 }
 
 fn invalid(span: Span, message: impl Into<String>) -> Fault {

@@ -8,6 +8,7 @@ use compose_yaml::Span;
 use crate::db::Db;
 use crate::diagnostic::{Fault, Faults};
 use crate::files;
+use crate::program::without_credentials;
 
 /// Why a command failed: one or more independent faults.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +62,7 @@ impl Diagnostic {
         let mut trail = fault.trail.iter().filter_map(|span| Place::new(db, *span));
         Diagnostic {
             code: fault.code.name(),
-            message: fault.message.clone(),
+            message: without_credentials(&fault.message),
             place: Place::new(db, fault.span).or_else(|| trail.next()),
             related: related.collect(),
             trail: trail.collect(),
@@ -82,6 +83,7 @@ impl Place {
         let within = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
         let is_shown = !line.is_empty()
             && line.len() <= LONGEST_EXCERPT
+            && without_credentials(line) == line
             && !crate::secrecy::hides(file.path(db), &text, line_start);
         Some(Place {
             file: files::display(db, file.path(db)),

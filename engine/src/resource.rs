@@ -64,6 +64,8 @@ pub(crate) struct Past {
     pub suffixes: EcoVec<EcoString>,
     pub needs_hash: bool,
     pub is_generated: bool,
+    /// Helm has had its say on the namespace, so `namespace` passes the resource by.
+    pub is_from_chart: bool,
     /// The behavior that the resource's own annotation asks for.
     pub behavior: Behavior,
     /// The vars that are bound to the resource.

@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::manifest::{composition, kustomization};
 
 /// Words that mark a document, or an entry of a manifest, as holding or writing secret values.
-const SIGNS: &[&str] = &["secretgenerator", "stringdata", "/data", "password", "token", "valuesinline", "sourcevalue"];
+const SIGNS: &[&str] =
+    &["secretgenerator", "stringdata", "/data", "password", "token", "valuesinline", "valueslocal", "sourcevalue"];
 
 pub(crate) fn hides(path: &Path, text: &str, line_start: usize) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();

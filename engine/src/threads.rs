@@ -66,9 +66,31 @@ impl Threads {
         }
     }
 
+    /// Maps a pure function that mostly waits, for a program or a server, in order. It has threads of its own, so that
+    /// the pool's workers need not be free.
+    pub fn wait_for_each<T: Sync, U: Send + Sync>(&self, items: &[T], each: impl Fn(&T) -> U + Sync) -> Vec<U> {
+        const MOST_WAITING: usize = 8;
+        let results: Vec<OnceLock<U>> = items.iter().map(|_| OnceLock::new()).collect();
+        let queue = Mutex::new(items.iter().zip(&results));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || std::iter::from_fn(next).for_each(|(item, result)| _ = result.set(each(item)));
+        std::thread::scope(|scope| {
+            for _ in 1..items.len().min(self.jobs.map_or(MOST_WAITING, NonZeroUsize::get)) {
+                _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+        results.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
     /// Runs `work` for each of some independent keys, the last one first.
     pub fn each<H: Clone + Send, K: Send>(&self, handle: &H, keys: Vec<K>, work: impl Fn(&H, K) + Sync) {
-        self.drain(&Each(&work), handle, keys);
+        self.drain(&Each(&work, false), handle, keys);
+    }
+
+    /// As [`Threads::each`], for work that is known to be slow.
+    pub fn each_heavy<H: Clone + Send, K: Send>(&self, handle: &H, keys: Vec<K>, work: impl Fn(&H, K) + Sync) {
+        self.drain(&Each(&work, true), handle, keys);
     }
 
     /// Runs tasks, the last one first, until none is left. The calling thread takes part.
@@ -91,7 +113,7 @@ impl Threads {
     }
 }
 
-struct Each<'a, H, K>(&'a (dyn Fn(&H, K) + Sync));
+struct Each<'a, H, K>(&'a (dyn Fn(&H, K) + Sync), bool);
 
 impl<H: Clone + Send, K: Send> Tasks for Each<'_, H, K> {
     type Handle = H;
@@ -99,6 +121,10 @@ impl<H: Clone + Send, K: Send> Tasks for Each<'_, H, K> {
 
     fn run(&self, handle: &H, key: K, _: &mut Vec<K>) {
         self.0(handle, key);
+    }
+
+    fn is_heavy(&self, _: &K) -> bool {
+        self.1
     }
 }
 

@@ -6,6 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use crate::program::{Program, ProgramOutput};
+use crate::remote::Remote;
+
 /// Where a build's files come from. The engine passes absolute paths whose folders hold no links.
 pub trait World: Send + Sync + 'static {
     /// The absolute folder, free of links, that relative roots start from and messages are relative to.
@@ -19,6 +22,17 @@ pub trait World: Send + Sync + 'static {
 
     /// The names in a folder, in any order.
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>>;
+
+    /// Runs a program that the user has enabled. An error means that it did not start. By default none does.
+    fn run(&self, _program: &Program) -> io::Result<ProgramOutput> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this build may not run programs"))
+    }
+
+    /// Puts something remote where the other methods find it, and returns its absolute path, free of links. The engine
+    /// asks repeatedly and from several threads, and must get the same path each time. By default nothing is fetched.
+    fn fetch(&self, _remote: &Remote) -> io::Result<PathBuf> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this build may not fetch anything"))
+    }
 }
 
 /// What a path names.

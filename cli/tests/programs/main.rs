@@ -4,6 +4,12 @@ mod common;
 mod drawing;
 mod edit;
 mod generated;
+#[cfg(unix)]
+mod helm;
+#[cfg(unix)]
+mod outside;
 mod parity;
 mod process;
+#[cfg(unix)]
+mod remote;
 mod revision;

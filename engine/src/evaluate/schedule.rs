@@ -11,7 +11,7 @@ use super::{action, outcome, survey};
 use crate::db::{Database, Db, File};
 use crate::diagnostic::{Fault, Faults};
 use crate::files::{LARGE_FILE, parsed_file};
-use crate::load::{Work, loaded};
+use crate::load::{Work, loaded, may_fetch};
 use crate::lower::{Layer, Node, Role, Task, plan};
 use crate::manifest::{Operation, Scope};
 use crate::threads::Tasks;
@@ -29,8 +29,8 @@ enum Job<'db> {
     Run(Node<'db>),
 }
 
-/// Everything that `start` leads to, a level at a time. `warm` runs in parallel, so that `next` finds its answer cached.
-fn explore<K, I>(db: &Database, start: K, warm: fn(&Database, K), next: impl Fn(K) -> I) -> Vec<K>
+/// Everything that `start` leads to, a level at a time. `warm` works in parallel, so that `next` finds its answers cached.
+fn explore<K, I>(start: K, warm: impl Fn(Vec<K>), next: impl Fn(K) -> I) -> Vec<K>
 where
     K: Copy + Eq + std::hash::Hash + Send,
     I: Iterator<Item = K>,
@@ -39,7 +39,7 @@ where
     while explored < found.len() {
         let level = found[explored..].to_vec();
         explored = found.len();
-        db.shared().threads.each(db, level.clone(), warm);
+        warm(level.clone());
         found.extend(level.into_iter().flat_map(&next).filter(|key| seen.insert(*key)));
     }
     found
@@ -51,7 +51,16 @@ pub(crate) fn load(db: &Database, folder: File) -> Result<Layer<'_>, Faults> {
         let steps = loaded(db, folder).iter().flat_map(|layer| &layer.steps);
         steps.flat_map(|step| step.layers()).map(|entry| entry.file)
     };
-    explore(db, folder, |db, folder| _ = loaded(db, folder), imports);
+    let warm = |level: Vec<File>| {
+        // Of many layers, only the first would be loaded alone.
+        const FEW: usize = 16;
+        let (threads, work) = (&db.shared().threads, |db: &Database, folder| _ = loaded(db, folder));
+        match (2..=FEW).contains(&level.len()) && level.iter().any(|folder| may_fetch(db, *folder)) {
+            true => threads.each_heavy(db, level, work),
+            false => threads.each(db, level, work),
+        }
+    };
+    explore(folder, warm, imports);
     survey::check(db, folder)?;
     Ok(Layer::root(db, &loaded(db, folder).as_ref()?.home))
 }
@@ -62,7 +71,7 @@ impl<'db> Schedule<'db> {
             let steps = plan(db, layer).iter().flat_map(|plan| &plan.steps);
             steps.flat_map(|node| node.task(db).layers()).copied()
         };
-        let layers = explore(db, root, |db, layer| _ = plan(db, layer), inner);
+        let layers = explore(root, |level| db.shared().threads.each(db, level, |db, layer| _ = plan(db, layer)), inner);
         let plans = || layers.iter().filter_map(|layer| plan(db, *layer).as_ref().ok());
         let mut graph = DiGraph::new();
         let nodes = plans().flat_map(|plan| &plan.nodes);

@@ -96,7 +96,9 @@ impl Survey<'_> {
             let path = folder.path(db);
             path.as_os_str().len() > outer.path(db).as_os_str().len() && path.starts_with(outer.path(db))
         };
-        match self.chain.iter().find(is_inside).filter(|_| importer != Kind::Composition) {
+        let is_refused =
+            |_: &&(File, Span)| importer != Kind::Composition && !crate::remote::is_address(&entry.written);
+        match self.chain.iter().find(is_inside).filter(is_refused) {
             Some((inner, _)) => {
                 let message =
                     format!("`{}` cannot be imported from `{}`, which is inside it", name(outer), name(*inner));

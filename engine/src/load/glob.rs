@@ -27,7 +27,10 @@ pub(crate) fn matcher(pattern: &str, span: Span) -> Result<GlobMatcher> {
 pub(crate) fn layers(db: &dyn Db, pattern: &Path) -> Result<Vec<PathBuf>> {
     let locate = |path: &Path| files::locate(db, &db.shared().current_dir, path);
     let literal = pattern.ancestors().find(|above| !is_glob(&above.to_string_lossy())).unwrap_or(pattern);
-    if literal == pattern || *locate(pattern).status(db) != Status::Missing {
+    if literal == pattern
+        || pattern.to_str().is_some_and(crate::remote::is_address)
+        || *locate(pattern).status(db) != Status::Missing
+    {
         return Ok(vec![pattern.to_owned()]);
     }
     let rest: Vec<_> = pattern.iter().skip(literal.iter().count()).map(|part| part.to_string_lossy()).collect();

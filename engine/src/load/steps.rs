@@ -14,8 +14,10 @@ use crate::diagnostic::{Fault, Faults, Result};
 use crate::files;
 use crate::manifest::shapes::Text;
 use crate::manifest::{Declared, Kind, Operation, composition, kustomization};
+use crate::remote::{self, Wanted};
 
 pub(super) fn load(db: &dyn Db, home: &Arc<Home>, declared: Vec<Declared>) -> Result<Vec<Arc<Step>>, Faults> {
+    remote::prefetch(db, home.folder, declared.iter().flat_map(|declared| paths(&declared.operation)));
     let works = Faults::gather(declared.iter().map(|declared| split(db, home, declared)))?;
     let mut names = Names::default();
     for name in declared.iter().filter_map(|declared| declared.controls.name.as_ref()) {
@@ -150,15 +152,33 @@ fn split(db: &dyn Db, home: &Home, declared: &Declared) -> Result<Vec<Work>, Fau
     })
 }
 
-fn locate(db: &dyn Db, home: &Home, path: &Text) -> Result<Entry> {
+/// The paths that [`split`] will look up.
+fn paths(operation: &Operation) -> impl Iterator<Item = (&str, Wanted)> {
+    use Operation::{Components, Generators, Import, Include, Resources, Transformers, Validators};
+    let (paths, wanted): (&[Text], _) = match operation {
+        Import(path) | Include(path) => (std::slice::from_ref(path), Wanted::Layer),
+        Components(paths) => (paths, Wanted::Layer),
+        Resources(paths) | Generators(paths) | Transformers(paths) | Validators(paths) => {
+            (paths, Wanted::LayerOrResources)
+        }
+        _ => (&[], Wanted::Layer),
+    };
+    paths.iter().map(move |path| (path.as_str(), wanted))
+}
+
+fn locate(db: &dyn Db, home: &Home, path: &Text, wanted: Wanted) -> Result<Entry> {
     if path.is_empty() {
         return Err(Fault::new(Code::InvalidManifest, path.span, "this path is empty"));
     }
-    Ok(Entry { written: path.clone(), file: files::locate(db, home.folder.path(db), Path::new(path.as_str())) })
+    let file = remote::locate(db, home.folder, path, wanted, path.span).unwrap_or_else(|| {
+        let file = files::locate(db, home.folder.path(db), Path::new(path.as_str()));
+        remote::confine(db, home.folder, file.path(db), path, path.span).map(|()| file)
+    })?;
+    Ok(Entry { written: path.clone(), file })
 }
 
 fn layer(db: &dyn Db, home: &Home, path: &Text) -> Result<Entry> {
-    as_layer(db, locate(db, home, path)?)
+    as_layer(db, locate(db, home, path, Wanted::Layer)?)
 }
 
 fn as_layer(db: &dyn Db, entry: Entry) -> Result<Entry> {
@@ -175,18 +195,20 @@ fn source(db: &dyn Db, home: &Home, entry: Entry) -> Result<Work> {
         return as_layer(db, entry).map(Work::Import);
     }
     files::expect(db, entry.file, &Status::File, &entry.written, entry.written.span)?;
-    files::permit(db, home.folder, entry.file, &entry.written, entry.written.span)?;
+    if !remote::address::is_http(&entry.written) {
+        files::permit(db, home.folder, entry.file, &entry.written, entry.written.span)?;
+    }
     Ok(Work::Read(vec![entry]))
 }
 
 fn sources(db: &dyn Db, home: &Home, path: &Text) -> Result<Vec<Work>> {
-    let entry = locate(db, home, path)?;
+    let entry = locate(db, home, path, Wanted::LayerOrResources)?;
     if home.kind != Kind::Composition || *entry.file.status(db) != Status::Missing || !glob::is_glob(path) {
         return Ok(vec![source(db, home, entry)?]);
     }
     let mut works = Vec::new();
     for matched in glob::expand(db, home.folder, path)? {
-        let entry = locate(db, home, &Text::new(matched, path.span))?;
+        let entry = locate(db, home, &Text::new(matched, path.span), Wanted::LayerOrResources)?;
         if !is_own_manifest(db, home, entry.file) {
             works.push(source(db, home, entry)?);
         }
@@ -208,9 +230,9 @@ fn plugins(db: &dyn Db, home: &Home, entry: &Text) -> Result<Plugins> {
     match documents.map_err(Fault::from).and_then(crate::resource::unpack) {
         Ok(documents) => Ok(Plugins::Inline(documents)),
         Err(fault) if entry.trim_end().contains('\n') => Err(fault),
-        Err(_) => Ok(match source(db, home, locate(db, home, entry)?)? {
+        Err(_) => Ok(match source(db, home, locate(db, home, entry, Wanted::LayerOrResources)?)? {
             Work::Import(folder) => Plugins::Folder(folder),
-            _ => Plugins::File(locate(db, home, entry)?),
+            _ => Plugins::File(locate(db, home, entry, Wanted::LayerOrResources)?),
         }),
     }
 }

@@ -6,6 +6,7 @@ use petgraph::graph::NodeIndex;
 
 use super::Placed;
 use super::order::Order;
+use super::origin::Origin;
 use crate::db::{Db, File};
 use crate::load::earlier::before_schema;
 use crate::load::summary::summary;
@@ -22,14 +23,14 @@ pub(crate) struct Context {
     /// The namespace that a chart inherits.
     pub namespace: EcoString,
     /// With `buildMetadata` at the root: the layer's folder as the manifests on the way to it spell it.
-    pub trail: Option<EcoString>,
+    pub trail: Option<Origin>,
 }
 
 impl Context {
     pub(super) fn at_root(db: &dyn Db, home: &Home) -> Context {
         Context {
             earlier: summary(db, home.folder).schema.map(|_| before_schema(db, home.folder)).unwrap_or_default(),
-            trail: (!home.settings.build_metadata.is_empty()).then(EcoString::new),
+            trail: (!home.settings.build_metadata.is_empty()).then(Origin::default),
             ..Context::default()
         }
     }
@@ -57,16 +58,8 @@ impl Context {
     }
 
     /// How `buildMetadata` names a path that this layer's manifest holds.
-    pub fn path_to(&self, written: &str) -> Option<EcoString> {
-        let mut parts: Vec<&str> = Vec::new();
-        for part in self.trail.as_ref()?.split('/').chain(written.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-                _ => parts.push(part),
-            }
-        }
-        Some(parts.join("/").into())
+    pub fn path_to(&self, written: &str) -> Option<Origin> {
+        self.trail.as_ref().map(|trail| trail.join(written))
     }
 }
 

@@ -6,7 +6,7 @@ use compose_yaml::{Entry, Shape, Value};
 
 use super::decode::{Mode, decode, fields, mismatch};
 use super::shapes::Text;
-use super::{Controls, Declared, Kind, Manifest, Operation, Settings};
+use super::{Controls, Declared, Kind, Manifest, Operation, Settings, helm};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 
@@ -26,12 +26,11 @@ pub(crate) fn read(document: &Value) -> Result<Manifest> {
     let field = |key: &str| fields.iter().find(|(name, _)| *name == key).map(|(_, entry)| *entry);
     let text = |key: &str| field(key).map_or(Ok(Text::default()), |entry| decode(&entry.value, Mode::Kustomization));
     let kind = kind(&text("kind")?, &text("apiVersion")?)?;
-    if let Some(entry) = field("helmChartInflationGenerator") {
-        return Err(Fault::new(Code::Unsupported, entry.key.span(), "Helm charts are not supported"));
-    }
+    let (older_charts, older_globals) = field("helmChartInflationGenerator").map(helm::modernize).transpose()?.unzip();
     let mut steps = Vec::new();
     for &key in Operation::KEYS {
         let older = OLDER.iter().find(|(_, newer)| *newer == key).and_then(|(older, _)| field(older));
+        let older = older.or(older_charts.as_ref().filter(|_| key == "helmCharts"));
         let Some(Entry { key: written_key, value }) = joined(field(key), older)? else { continue };
         let Some(operation) = Operation::read(key, &value, Mode::Kustomization).transpose()? else { continue };
         if !is_empty(&value) {
@@ -40,7 +39,8 @@ pub(crate) fn read(document: &Value) -> Result<Manifest> {
             steps.push(Declared { operation, controls: Controls::default(), written, span });
         }
     }
-    let settings = Settings::among(&fields, Mode::Kustomization)?;
+    let mut settings = Settings::among(&fields, Mode::Kustomization)?;
+    settings.helm_globals = settings.helm_globals.or(older_globals.flatten());
     if !fields.iter().any(|(key, entry)| counts_as_content(key, &entry.value)) {
         return Err(Fault::new(Code::InvalidManifest, document.span(), "the kustomization is empty")
             .hint("list something to build, or write `resources: []`"));

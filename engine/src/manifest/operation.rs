@@ -3,6 +3,7 @@
 use compose_yaml::Value;
 
 use super::decode::{Mode, Raw, Spanned, decode};
+use super::helm::HelmChart;
 use super::shapes::{Generator, Image, Labels, Pairs, Patch, Replacement, Replicas, Text, Var};
 use crate::diagnostic::Result;
 
@@ -48,7 +49,7 @@ operations! {
     /// Makes Secrets.
     SecretGenerator(Vec<Spanned<Generator>>) = "secretGenerator",
     /// Renders Helm charts.
-    HelmCharts(Raw) = "helmCharts",
+    HelmCharts(Vec<Spanned<HelmChart>>) = "helmCharts",
     /// Generator plugins' configurations: inline, in files or built from folders.
     Generators(Vec<Text>) = "generators",
     /// Layers to include, one after another.

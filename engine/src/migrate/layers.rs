@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use compose_yaml::Span;
 use indexmap::IndexMap;
 
 use super::trial::Trial;
+use crate::code::Code;
 use crate::db::{Db, File, Status};
+use crate::diagnostic::Fault;
 use crate::engine::root_folder;
 use crate::files;
 use crate::load::{Work, loaded};
@@ -30,6 +33,10 @@ pub(super) fn reach(trial: &mut Trial, force: bool) -> Result<Vec<Layer>, Error>
         layers.entry(folder.to_owned()).or_insert_with(new).is_included |= is_included;
     };
     for root in &trial.roots {
+        if root.to_str().is_some_and(crate::remote::is_address) {
+            let fault = Fault::new(Code::Unsupported, Span::NONE, "a remote layer cannot be migrated");
+            return trial.engine.with_db(|_| Err(fault.hint("clone its repository, and migrate it there").into()));
+        }
         trial
             .engine
             .with_db(|db| root_folder(db, root).map(|at| add(&mut layers, at.path(db), false)).map_err(Into::into))?;
@@ -50,7 +57,7 @@ pub(super) fn reach(trial: &mut Trial, force: bool) -> Result<Vec<Layer>, Error>
                 let Ok(layer) = loaded(db, File::at(db, &layers[index].folder)) else { continue };
                 layers[index].is_component = layer.home.kind == Kind::Component;
                 for step in &layer.steps {
-                    for entry in step.layers() {
+                    for entry in step.layers().filter(|entry| !crate::remote::is_remote(db, entry.file)) {
                         add(&mut layers, entry.file.path(db), matches!(step.work, Work::Include(_)));
                     }
                 }

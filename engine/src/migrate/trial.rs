@@ -9,6 +9,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use crate::db::Db;
 use crate::engine::Engine;
 use crate::output::Build;
+use crate::program::{Program, ProgramOutput};
+use crate::remote::Remote;
 use crate::report::Error;
 use crate::world::{FileType, World};
 
@@ -86,5 +88,13 @@ impl World for Overlay {
             names.extend(text.as_ref().and(file.file_name()).map(Into::into));
         }
         Ok(names)
+    }
+
+    fn run(&self, program: &Program) -> io::Result<ProgramOutput> {
+        self.below.run(program)
+    }
+
+    fn fetch(&self, remote: &Remote) -> io::Result<PathBuf> {
+        self.below.fetch(remote)
     }
 }

@@ -1,15 +1,16 @@
 //! The configurations under `generators`, `transformers` and `validators`. Those with `apiVersion: builtin` are the
 //! built-in operations in another spelling.
 
-use compose_yaml::{Dialect, Value};
-use ecow::EcoString;
+use compose_yaml::Value;
 
+use super::charts::{self, Release};
 use super::{Preparer, credit, images, invalid, listed};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::files;
 use crate::generated::Kind;
 use crate::load::{Plugins, Work};
+use crate::lower::origin::Origin;
 use crate::manifest::Operation;
 use crate::manifest::decode::{Mode, Spanned, decode};
 use crate::manifest::shapes::{self, FieldSpec, GeneratorOptions, Pairs, Text, shapes};
@@ -20,8 +21,7 @@ use crate::transform::names::{Affix, Namespace, Side, Subjects};
 use crate::transform::replicas::Replicas;
 use crate::transform::{Effect, Pass};
 
-const GENERATORS: &[&str] =
-    &["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
+const GENERATORS: &[&str] = &["ConfigMapGenerator", "SecretGenerator", charts::PLUGIN, "IAMPolicyGenerator"];
 const TRANSFORMERS: &[&str] = &[
     "AnnotationsTransformer",
     "HashTransformer",
@@ -62,12 +62,17 @@ shapes! {
 struct Configuration {
     document: Value,
     id: Id,
-    file: Option<EcoString>,
+    file: Option<Origin>,
 }
 
 impl Preparer<'_> {
     pub(super) fn plugins(self, built: &[Vec<Resource>]) -> Result<Vec<Pass>> {
         let configurations = self.configurations(built)?;
+        let generates = matches!(self.site.step.declared.operation, Operation::Generators(_));
+        let is_chart = |id: &Id| generates && id.gvk.kind == charts::PLUGIN && id.gvk.api_version() == "builtin";
+        let releases = configurations.iter().filter(|each| is_chart(&each.id));
+        let releases = releases.map(|each| Release::configured(&each.document)).collect::<Result<Vec<_>>>()?;
+        let mut rendered = self.render(&releases)?.into_iter().map(Effect::Generate);
         let mut passes = Vec::new();
         for (index, Configuration { document, id, file }) in configurations.iter().enumerate() {
             let span = document.get("kind").unwrap_or(document).span();
@@ -83,7 +88,10 @@ impl Preparer<'_> {
                 ("name", &id.name),
                 ("namespace", &id.namespace),
             ];
-            let effects = self.plugin(document, id).map_err(|fault| fault.or_at(span))?;
+            let effects = match is_chart(id) {
+                true => Vec::from_iter(rendered.next()),
+                false => self.plugin(document, id).map_err(|fault| fault.or_at(span))?,
+            };
             passes.extend(effects.into_iter().map(|effect| Pass { effect, span, credits: Vec::new() }));
             if let (Some(pass), Some(file)) = (passes.last_mut(), file) {
                 pass.credits.push(credit(file, &by));
@@ -96,7 +104,7 @@ impl Preparer<'_> {
         let Work::Transform(listed) = &self.site.step.work else { return Ok(Vec::new()) };
         let context = &self.site.context;
         let (mut configurations, mut built) = (Vec::new(), built.iter());
-        let mut add = |document: &Value, file: Option<EcoString>| {
+        let mut add = |document: &Value, file: Option<Origin>| {
             configurations.push(Configuration {
                 document: document.clone(),
                 id: Id::of(document, Schema::builtin(), None),
@@ -114,7 +122,10 @@ impl Preparer<'_> {
                     for resource in built.next().into_iter().flatten() {
                         let mut document = resource.document.clone();
                         annotations::drop_if_empty(&mut document);
-                        add(&document, resource.past.audit.as_ref().map(|audit| origin_path(&audit.origin)));
+                        add(
+                            &document,
+                            resource.past.audit.as_ref().map(|audit| Origin::from_annotation(&audit.origin)),
+                        );
                     }
                 }
             }
@@ -147,9 +158,6 @@ impl Preparer<'_> {
             "PatchTransformer" => Ok(vec![Effect::Patch(self.patches(&decode(document, Mode::Plugin)?)?)]),
             "IAMPolicyGenerator" => Ok(vec![super::iam_policy::generate(document)?]),
             "ValueAddTransformer" => self.value_add(document),
-            "HelmChartInflationGenerator" => {
-                Err(Fault::new(Code::Unsupported, span, format!("`{kind}` is not supported")))
-            }
             _ => self.transformer_plugin(kind, document),
         }
     }
@@ -218,10 +226,4 @@ fn subjects(mode: &Text) -> Result<Subjects> {
         other => Err(invalid(mode.span, format!("`{other}` is not a way to set role binding subjects"))
             .suggest(other, ["defaultOnly", "allServiceAccounts", "none"])),
     }
-}
-
-/// The `path` in an origin annotation.
-fn origin_path(origin: &str) -> EcoString {
-    let origin = compose_yaml::read_first(origin, compose_yaml::FileId(0), Dialect::Resource).ok();
-    origin.as_ref().and_then(|origin| origin.get("path")).map(Value::shared_text).unwrap_or_default()
 }

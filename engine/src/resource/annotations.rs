@@ -113,6 +113,13 @@ pub(crate) fn leak(span: Span) -> Fault {
     .hint("copy the annotations one by one; in a composition, this copies only the resource's own")
 }
 
+/// Adds the annotation by which [`adopt`] knows what Helm rendered.
+pub(crate) fn mark_as_from_chart(document: &mut Value) {
+    let mut entries = strings(document, "annotations");
+    entries.push(Entry::new(format!("{INTERNAL}helm-generated"), Value::string("true", document.span())));
+    put(document, "annotations", entries);
+}
+
 pub(crate) fn drop_if_empty(document: &mut Value) {
     if document.at(&["metadata", "annotations"]).and_then(Value::as_map).is_some_and(<[_]>::is_empty) {
         set_strings(document, "annotations", EcoVec::new());
@@ -158,6 +165,7 @@ pub(crate) fn adopt(version: &mut Version) {
     past.prefixes.extend(list("prefixes"));
     past.suffixes.extend(list("suffixes"));
     past.needs_hash |= text("needsHashSuffix") == Some("enabled");
+    past.is_from_chart |= text("helm-generated") == Some("true");
     past.behavior = text("generatorBehavior").map_or(past.behavior, Behavior::named);
     let adopted = |entry: &&Entry| entry.name().starts_with(INTERNAL) && is_internal(entry.name());
     let kept = entries.iter().filter(|entry| !adopted(entry)).cloned().collect();

@@ -93,6 +93,7 @@ fn absorb(mut old: Resource, new: &Resource, behavior: Behavior, author: Author)
     old.set_document(author, document);
     let past = &mut old.draft(author).past;
     past.needs_hash &= new.past.needs_hash;
+    past.is_from_chart |= new.past.is_from_chart;
     if let (Some(audit), Some(newer), Behavior::Replace) = (&mut past.audit, &new.past.audit, behavior) {
         std::sync::Arc::make_mut(audit).origin = newer.origin.clone();
     }

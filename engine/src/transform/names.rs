@@ -57,6 +57,9 @@ impl Namespace {
         }
         let (author, fields) = (canvas.author(), self.fields.get(canvas.tools.config));
         canvas.update_all(&|resource| {
+            if resource.past.is_from_chart {
+                return Ok(());
+            }
             resource.remember_id(author);
             self.apply_to(resource, author, fields)
         })?;

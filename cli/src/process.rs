@@ -1,0 +1,111 @@
+//! Runs outside programs within a time limit and a bound on their output. However one ends, all that it started ends too.
+
+mod leftovers;
+#[cfg_attr(unix, path = "process/unix.rs")]
+#[cfg_attr(not(unix), path = "process/windows.rs")]
+mod tree;
+
+use std::io::{self, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use compose_engine::{Exit, Program, ProgramOutput};
+
+pub use leftovers::{Scratch, remove_folders};
+
+const MOST_STDOUT: usize = 256 << 20;
+const MOST_STDERR: usize = 64 << 10;
+const POLL: Duration = Duration::from_millis(1);
+/// How long a program has to tidy up after being asked to stop. A container's client needs it to stop the container.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// `time_limit` holds unless the program has its own. `adjust` makes the last changes to the command, such as removing variables.
+pub fn run(program: &Program, time_limit: Duration, adjust: impl FnOnce(&mut Command)) -> io::Result<ProgramOutput> {
+    let scratch = (!program.temporary.is_empty()).then(|| Scratch::new(&std::env::temp_dir())).transpose()?;
+    let mut command = Command::new(&program.command);
+    command.args(&program.arguments).envs(program.environment.iter().cloned());
+    if let Some(scratch) = &scratch {
+        command.envs(program.temporary.iter().map(|(name, path)| (name, scratch.path().join(path))));
+    }
+    if let Some(folder) = &program.folder {
+        command.current_dir(folder);
+    }
+    adjust(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+
+    let mut tree = leftovers::start(&mut command)?;
+    let pipes = (tree.child.stdin.take(), tree.child.stdout.take(), tree.child.stderr.take());
+    let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
+    let input = program.stdin.clone();
+    // A program need not read its input, so a closed pipe is no failure.
+    thread::spawn(move || stdin.write_all(&input));
+    let stdout = Capture::new(stdout, |bytes| bytes.len() <= MOST_STDOUT);
+    let stderr = Capture::new(stderr, |bytes| {
+        bytes.drain(..bytes.len().saturating_sub(MOST_STDERR));
+        true
+    });
+
+    let (started, time_limit) = (Instant::now(), program.time_limit.unwrap_or(time_limit));
+    let status = loop {
+        let has_printed_all = stdout.reader.is_finished();
+        match tree.status() {
+            _ if stdout.len() > MOST_STDOUT => break Exit::Killed(format!("printed over {} MB", MOST_STDOUT >> 20)),
+            Some(status) if has_printed_all || status != Exit::Code(0) => break status,
+            _ if started.elapsed() > time_limit && !tree.has_terminal() => {
+                break Exit::Killed(format!("took more than {time_limit:?} and was stopped"));
+            }
+            _ => thread::sleep(POLL),
+        }
+    };
+    tree::ask_to_stop(tree.child.id());
+    wait_until(|| tree.status().is_some());
+    leftovers::end(tree);
+    // A daemon that has left the tree may hold the pipe open for good.
+    wait_until(|| stderr.reader.is_finished());
+    Ok(ProgramOutput::new(status, stdout.take(), stderr.take()))
+}
+
+fn wait_until(mut done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !done() && started.elapsed() < GRACE {
+        thread::sleep(POLL);
+    }
+}
+
+/// What has come out of a pipe so far.
+struct Capture {
+    bytes: Arc<Mutex<Vec<u8>>>,
+    reader: JoinHandle<()>,
+}
+
+impl Capture {
+    /// `wants_more` sees the bytes after each read, and may drop some.
+    fn new(mut pipe: impl Read + Send + 'static, wants_more: fn(&mut Vec<u8>) -> bool) -> Capture {
+        let bytes = Arc::new(Mutex::new(Vec::new()));
+        let shared = bytes.clone();
+        let reader = thread::spawn(move || {
+            let mut piece = vec![0; 64 << 10];
+            loop {
+                let length = match pipe.read(&mut piece) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                    read => read.unwrap_or(0),
+                };
+                let mut bytes = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                bytes.extend_from_slice(&piece[..length]);
+                if length == 0 || !wants_more(&mut bytes) {
+                    return;
+                }
+            }
+        });
+        Capture { bytes, reader }
+    }
+
+    fn len(&self) -> usize {
+        self.bytes.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    fn take(self) -> Vec<u8> {
+        std::mem::take(&mut self.bytes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

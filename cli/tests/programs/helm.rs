@@ -1,0 +1,219 @@
+//! Charts, with every Helm on `PATH` and with stand-ins that misbehave.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use crate::common::{Run, Tree, program};
+use crate::outside::*;
+
+const TEMPLATE: &str = r#"apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+data:
+  namespace: {{ .Release.Namespace }}
+  cluster: {{ .Capabilities.KubeVersion.Minor }}/{{ .Capabilities.APIVersions.Has "a.test/v1" }}
+  values: {{ toJson .Values | quote }}
+"#;
+
+/// A tree with the chart `web` in `app/charts`.
+fn tree(files: &[(&str, &str)]) -> Tree {
+    let tree = Tree::new(files);
+    let hook = "{apiVersion: v1, kind: Pod, metadata: {name: '{{ .Release.Name }}', namespace: own, annotations: {helm.sh/hook: test}}}";
+    for (path, text) in [
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),
+        ("values.yaml", "size: 1\ntag: \"1.0\"\nlist: [a]\nmap: {a: 1, b: 2}\n"),
+        ("templates/settings.yaml", TEMPLATE),
+        ("templates/test.yaml", hook),
+        (
+            "crds/kind.yaml",
+            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}",
+        ),
+    ] {
+        tree.write(&format!("app/charts/web/{path}"), text);
+    }
+    tree
+}
+
+/// The arguments that build with each Helm on `PATH`, so that one run can cover versions 3 and 4.
+fn builds() -> Vec<(PathBuf, String)> {
+    let all = program("helm").into_iter().flat_map(|_| which::which_all("helm").unwrap());
+    all.map(|helm| (helm.clone(), format!("build --enable-helm --helm-command '{}'", helm.display()))).collect()
+}
+
+#[test]
+fn values_merge_as_in_kustomize() {
+    let inline = "valuesInline: {size: 20000000, tag: 2, text: '3', list: [b], map: {a: null, c: yes}, fresh: null}";
+    let charts = format!(
+        "helmCharts:
+- {{name: web, releaseName: plain, valuesFile: own.yaml, additionalValuesFiles: [more.yaml]}}
+- {{name: web, releaseName: over, valuesFile: own.yaml, {inline}}}
+- {{name: web, releaseName: under, valuesFile: own.yaml, valuesMerge: merge, {inline}}}
+- {{name: web, releaseName: alone, valuesMerge: replace, {inline}}}"
+    );
+    let own = "tag: '7'\ntext: 1\nword: yes\nmode: 0755\nday: 2020-01-02\nnone: ~\nblank:\n5: five\nlist: [c]\n\
+               base: &base {k: v}\ncopy: *base\nwider: {<<: *base, l: w}\nlisted: [*base]\nlines: |\n  a\n  b\n";
+    let tree = tree(&[("app/kustomization.yaml", &charts), ("app/own.yaml", own), ("app/more.yaml", "size: 9")]);
+    for (_, build) in builds() {
+        assert_says(&same_as_kustomize(&tree, &format!("{build} app")), &[r#""size":9"#, r#""size":20000000"#]);
+    }
+}
+
+#[test]
+fn every_way_to_name_a_chart_builds_as_in_kustomize() {
+    let app = "helmCharts:
+- {name: web, includeCRDs: true, skipTests: true}
+- {name: web, releaseName: own, namespace: mine, kubeVersion: '1.21', apiVersions: [b.test/v1], skipHooks: true}
+helmChartInflationGenerator:
+- {chartName: web, releaseName: older, releaseNamespace: ignored, valuesLocal: {size: 2}}
+generators: [plugin.yaml]";
+    let plugin =
+        "{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: p}, name: web, releaseName: plugin}";
+    let top = "{resources: [../app], namespace: prod, namePrefix: x-, buildMetadata: [originAnnotations, transformerAnnotations]}";
+    let tree = tree(&[("app/kustomization.yaml", app), ("app/plugin.yaml", plugin), ("top/kustomization.yaml", top)]);
+    for (_, build) in builds() {
+        let output = same_as_kustomize(&tree, &format!("{build} top --helm-kube-version 1.27"));
+        assert_says(
+            &output,
+            &["cluster: 21/false", "cluster: 27/false", "namespace: mine", "namespace: prod", "x-older"],
+        );
+    }
+}
+
+#[test]
+fn a_composition_renders_what_a_kustomization_does() {
+    let steps = "{apiVersion: compose/v1, kind: Composition, helmGlobals: {chartHome: app/charts}, \
+                 steps: [{helmCharts: [{name: web, releaseName: a}]}, {namespace: prod}]}";
+    let fields = "{helmCharts: [{name: web, releaseName: a}], namespace: prod}";
+    let tree = tree(&[("composition.yaml", steps), ("app/kustomization.yaml", fields)]);
+    for (_, build) in builds() {
+        let build = format!("{build} --helm-api-versions a.test/v1");
+        let expected = same_as_kustomize(&tree, &format!("{build} app"));
+        assert_says(&expected, &["/true", "namespace: prod"]);
+        assert_eq!(run(&tree, &build).success(), expected);
+    }
+}
+
+#[test]
+fn concurrent_builds_pull_one_chart() {
+    for (helm, build) in builds() {
+        let tree = tree(&[]);
+        let server = serve(tree.path("served"));
+        for line in ["package app/charts/web -d served", &format!("repo index served --url {}", server.url)] {
+            Run::of(&mut command(&tree, &helm, line)).success();
+        }
+        let chart = |release| format!("{{name: web, version: 1.0.0, repo: '{}', releaseName: {release}}}", server.url);
+        tree.write("kustomization.yaml", format!("helmCharts: [{}, {}]", chart("a"), chart("b")));
+        assert_says(&run(&tree, &format!("{build} --offline")).failure(), &["--offline"]);
+
+        let start = |_| compose(&tree, &build).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let outputs = [0, 1].map(start).map(|child| Run::from(child.wait_with_output().unwrap()).success());
+        assert!(server.requests.lock().unwrap().iter().filter(|path| path.ends_with(".tgz")).count() <= 2);
+        assert!(tree.path("charts/web-1.0.0/web/Chart.yaml").is_file());
+        assert_eq!(run(&tree, &format!("{build} --offline")).success(), outputs[0]);
+
+        fs::remove_dir_all(tree.path("charts")).unwrap();
+        assert_eq!(same_as_kustomize(&tree, &build), outputs[1]);
+    }
+}
+
+#[test]
+fn no_value_becomes_an_option() {
+    let tree = tree(&[("app/kustomization.yaml", "helmCharts: [{name: web, releaseName: --output-dir=out}]")]);
+    for (_, build) in builds() {
+        assert_says(&run(&tree, &format!("{build} app")).failure(), &["release name", "--output-dir=out"]);
+        assert!(!tree.path("out").exists());
+    }
+}
+
+fn with_helm(script: &str, files: &[(&str, &str)]) -> Tree {
+    let tree = tree(&[&[("app/kustomization.yaml", "helmCharts: [{name: web}]")], files].concat());
+    stand_in(&tree, "helm", &format!("[ $1 = version ] && echo v3.1.0 && exit\n{script}"));
+    tree
+}
+
+const PRINT: &str = r#"echo "{apiVersion: v1, kind: Pod, metadata: {name: p$$}}""#;
+
+#[test]
+fn a_registry_is_named_after_the_options() {
+    let chart = "helmCharts: [{name: -x, repo: 'oci://registry.invalid/all/', version: --y}]";
+    let tree = with_helm(r#"echo "$@" >&2"#, &[("kustomization.yaml", chart)]);
+    let error = run(&tree, "build --enable-helm").failure();
+    assert_says(&error, &["left no chart", "--untar --version=--y -- oci://registry.invalid/all/-x"]);
+    assert!(!tree.path("charts").exists());
+}
+
+#[test]
+fn charts_render_at_the_same_time() {
+    let files = [
+        (
+            "list/kustomization.yaml",
+            "{helmGlobals: {chartHome: ../app/charts}, helmCharts: [{name: web}, {name: web}]}",
+        ),
+        ("one/kustomization.yaml", "{helmGlobals: {chartHome: ../app/charts}, helmCharts: [{name: web}]}"),
+        ("layers/kustomization.yaml", "resources: [../app, ../one]"),
+    ];
+    for root in ["list", "layers"] {
+        let tree = with_helm(&format!("{MEET}; {PRINT}"), &files);
+        let line =
+            format!("build --enable-helm -j 2 --program-timeout 30 --load-restrictor LoadRestrictionsNone {root}");
+        assert_eq!(run(&tree, &line).success().matches("kind: Pod").count(), 2);
+    }
+}
+
+#[test]
+fn watch_sees_an_edit_to_a_template() {
+    let tree = with_helm("cat app/charts/web/templates/pod.yaml", &[]);
+    let save = |name| {
+        tree.write(
+            "app/charts/web/templates/pod.yaml",
+            format!("{{apiVersion: v1, kind: Pod, metadata: {{name: {name}}}}}"),
+        );
+    };
+    let is_built = |name| fs::read_to_string(tree.path("out/app.yaml")).is_ok_and(|text| text.contains(name));
+    save("first");
+    let mut watch = compose(&tree, "build --enable-helm --quiet --watch --out-dir out app").spawn().unwrap();
+    let seen = std::panic::catch_unwind(|| {
+        eventually("the first build", || is_built("first"));
+        save("second");
+        eventually("the second build", || is_built("second"));
+    });
+    watch.kill().and_then(|()| watch.wait()).unwrap();
+    seen.unwrap();
+}
+
+#[test]
+fn a_helm_that_misbehaves_is_reported_with_its_stderr() {
+    for (script, problem) in [
+        ("echo 'kind: half'; echo still trying >&2; exit 3", "failed with status 3"),
+        ("echo still trying >&2; echo '{[ nonsense'", "printed something unusable"),
+        ("echo still trying >&2; echo just words", "printed something unusable"),
+        (HANG, "took more than 5s"),
+    ] {
+        let error = run(&with_helm(script, &[]), "build --enable-helm --program-timeout 5 app").failure();
+        assert_says(&error, &["program-failed", problem, "still trying", "app/kustomization.yaml:1"]);
+    }
+}
+
+#[test]
+fn helm_must_be_enabled_installed_and_recent() {
+    let tree = with_helm("", &[]);
+    stand_in(&tree, "helm", r#"touch "$HOME/ran"; echo 'Client: v2.17.0'"#);
+    assert_says(&run(&tree, "build app").failure(), &["--enable-helm"]);
+    assert!(!tree.home().join("ran").exists());
+    assert_says(&run(&tree, "build app --enable-helm").failure(), &["Helm 2, not Helm 3 or 4"]);
+    assert_says(&run(&tree, "build app --enable-helm --helm-command ./none").failure(), &["`./none` cannot be run"]);
+}
+
+#[test]
+fn a_signal_ends_helm_and_removes_its_folder() {
+    for signal in ["INT", "TERM"] {
+        let tree = with_helm(HANG, &[]);
+        let child = compose(&tree, "build --enable-helm app").stdout(Stdio::piped()).spawn().unwrap();
+        eventually("Helm runs", || fs::read(tree.home().join("pids")).is_ok_and(|pids| !pids.is_empty()));
+        Run::of(&mut command(&tree, "sh", &format!("-c 'kill -s {signal} {}'", child.id()))).success();
+        Run::from(child.wait_with_output().unwrap()).failure();
+        assert_nothing_left(&tree);
+    }
+}

@@ -1,0 +1,161 @@
+//! Renders Helm charts with the user's own Helm. The charts of one step are pulled side by side, then rendered so.
+
+mod helm;
+mod values;
+
+use std::path::{Path, PathBuf};
+
+use compose_yaml::{Dialect, Span, Value};
+use rustc_hash::FxHashSet;
+
+use self::helm::Helm;
+use super::{Preparer, invalid};
+use crate::code::Code;
+use crate::db::{File, Status};
+use crate::diagnostic::{Fault, Result};
+use crate::manifest::decode::{Mode, Spanned, decode};
+use crate::manifest::helm::{HelmChart, HelmGlobals};
+use crate::manifest::shapes::Text;
+use crate::program::{Program, ProgramOutput};
+use crate::remote::{self, Remote};
+use crate::resource::{Behavior, Id, annotations};
+use crate::schema::Schema;
+use crate::transform::Effect;
+use crate::transform::generators::Generated;
+use crate::{files, program};
+
+pub(super) const PLUGIN: &str = "HelmChartInflationGenerator";
+
+pub(super) struct Release {
+    chart: Spanned<HelmChart>,
+    globals: HelmGlobals,
+}
+
+impl Release {
+    /// From the configuration of the built-in plugin, which inherits neither globals nor a namespace.
+    pub fn configured(document: &Value) -> Result<Release> {
+        let document = &compose_yaml::reread_as_json(document)?;
+        Ok(Release { chart: decode(document, Mode::Plugin)?, globals: decode(document, Mode::Plugin)? })
+    }
+
+    /// The folder that holds the chart's folder, as the layer would write it. Each pulled version has its own.
+    fn home(&self) -> String {
+        let HelmChart { name, version, repo, .. } = &self.chart.value;
+        let home = if self.globals.chart_home.is_empty() { "charts" } else { self.globals.chart_home.as_str() };
+        match version.is_empty() || repo.is_empty() {
+            true => home.to_owned(),
+            false => format!("{home}/{name}-{}", version.as_str()),
+        }
+    }
+
+    fn folder(&self) -> String {
+        format!("{}/{}", self.home(), self.chart.name)
+    }
+}
+
+impl Preparer<'_> {
+    pub(super) fn charts(self, charts: &[Spanned<HelmChart>]) -> Result<Effect> {
+        let globals = self.home.settings.helm_globals.as_deref().cloned().unwrap_or_default();
+        let release = |chart: &Spanned<HelmChart>| {
+            let mut chart = chart.clone();
+            if chart.namespace.is_empty() {
+                chart.value.namespace.0 = self.site.context.namespace.clone();
+            }
+            Release { chart, globals: globals.clone() }
+        };
+        let rendered = self.render(&charts.iter().map(release).collect::<Vec<_>>())?;
+        Ok(Effect::Generate(rendered.into_iter().flatten().collect()))
+    }
+
+    /// The resources of each release.
+    pub(super) fn render(self, releases: &[Release]) -> Result<Vec<Vec<Generated>>> {
+        let Some(first) = releases.first() else { return Ok(Vec::new()) };
+        let helm = Helm::enabled(self.db, remote::is_remote(self.db, self.home.folder), first.chart.span)?;
+        let shared = self.db.shared();
+
+        let pulls = releases.iter().filter_map(|release| self.pull(&helm, release).transpose());
+        let pulls = pulls.collect::<Result<Vec<_>>>()?;
+        let pull = |(chart, span): &(Remote, Span)| {
+            shared.world.fetch(chart).map_err(|error| remote::failed(chart, &error, *span))
+        };
+        shared.threads.wait_for_each(&pulls, pull).into_iter().collect::<Result<Vec<_>>>()?;
+
+        let programs = releases.iter().map(|release| self.rendering(&helm, release)).collect::<Result<Vec<_>>>()?;
+        let outputs = shared.threads.wait_for_each(&programs, |program| shared.world.run(program));
+        let read = |(release, output): (&Release, std::io::Result<ProgramOutput>)| {
+            let (name, span) = (format!("Helm, rendering `{}`,", release.chart.name), release.chart.span);
+            let output = output.map_err(|error| program::cannot_start(&error, &name, span))?;
+            output.check(&name, span)?;
+            resources(&output.stdout, span).map_err(|fault| output.garbled(&name, fault, span))
+        };
+        releases.iter().zip(outputs).map(read).collect()
+    }
+
+    /// The chart's own folder must not be looked at before it is pulled, or it would be remembered as missing.
+    fn pull(self, helm: &Helm, release: &Release) -> Result<Option<(Remote, Span)>> {
+        let Spanned { value: chart, span } = &release.chart;
+        if chart.name.is_empty() {
+            return Err(invalid(*span, "a chart needs a `name`"));
+        }
+        let is_plain_name = Path::new(chart.name.as_str()).file_name() == Some(chart.name.as_str().as_ref());
+        if chart.repo.is_empty() || !is_plain_name {
+            return Ok(None);
+        }
+        let folder = self.reach(&release.home(), *span)?.path(self.db).join(chart.name.as_str());
+        Ok(Some((Remote::Chart { pull: helm.pull(release), folder }, *span)))
+    }
+
+    fn rendering(self, helm: &Helm, release: &Release) -> Result<Program> {
+        let (chart, written, span) = (&release.chart, release.folder(), release.chart.name.span);
+        let folder = self.reach(&written, span)?;
+        files::expect(self.db, folder, &Status::Folder, &written, span)
+            .map_err(|fault| fault.hint("put the chart there, or give it a `repo` to be pulled from"))?;
+        self.track(folder, span)?;
+        let default = Text::new(format!("{written}/values.yaml"), span);
+        let values = self.values(chart, if chart.values_file.is_empty() { &default } else { &chart.values_file })?;
+        let additional = |path: &Text| {
+            let file = self.open(path)?;
+            file.revision(self.db);
+            Ok(file.path(self.db).to_owned())
+        };
+        let additional: Vec<PathBuf> = chart.additional_values_files.iter().map(additional).collect::<Result<_>>()?;
+        Ok(helm.template(release, folder.path(self.db), values, &additional))
+    }
+
+    fn reach(self, written: &str, span: Span) -> Result<File> {
+        let file = files::locate(self.db, self.home.folder.path(self.db), Path::new(written));
+        remote::confine(self.db, self.home.folder, file.path(self.db), written, span).map(|()| file)
+    }
+
+    /// Makes the step depend on every file that Helm may read. Helm follows links, so they are judged here.
+    fn track(self, chart: File, span: Span) -> Result<()> {
+        let db = self.db;
+        let (mut pending, mut seen) = (vec![chart], FxHashSet::from_iter([chart]));
+        while let Some(folder) = pending.pop() {
+            for name in files::names_in(db, folder).iter().filter(|name| *name != ".git" || folder != chart) {
+                let file = files::locate(db, folder.path(db), Path::new(name));
+                remote::confine(db, self.home.folder, file.path(db), &name.to_string_lossy(), span)?;
+                file.revision(db);
+                if *file.status(db) == Status::Folder && seen.insert(file) {
+                    pending.push(file);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What Helm printed has no file, so every value points at the chart's entry.
+fn resources(stdout: &[u8], span: Span) -> Result<Vec<Generated>> {
+    let documents = compose_yaml::read_embedded(&compose_yaml::decode(stdout)?, span, Dialect::Resource)?;
+    let generated = |mut document: Value| {
+        annotations::mark_as_from_chart(&mut document);
+        Generated { document, behavior: Behavior::Create, needs_hash: false, span }
+    };
+    let documents = crate::resource::unpack(documents)?;
+    let ids: Vec<Id> = documents.iter().map(|document| Id::of(document, Schema::builtin(), None)).collect();
+    match ids.iter().enumerate().find(|(index, id)| ids[..*index].contains(id)) {
+        Some((_, id)) => Err(Fault::new(Code::DuplicateResource, span, format!("{id} is there twice"))),
+        None => Ok(documents.into_iter().map(generated).collect()),
+    }
+}
