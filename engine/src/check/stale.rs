@@ -65,7 +65,12 @@ struct Drift<'r> {
 impl<'r> Copy<'r> {
     fn examine(&self, census: &Census<'r>) -> Option<Fault> {
         let Copied { source, from, to, .. } = self.copied;
-        let last_source = census.last_version(provenance::imports(self.last, self.version), source)?;
+        let imports = provenance::imports(self.last, self.version);
+        // A global step ran below an import only if that is sealed, and its importer has asked for the old value.
+        if self.copied.is_global && !imports.is_empty() {
+            return None;
+        }
+        let last_source = census.last_version(imports, source)?;
         let drift = self.drift(last_source)?;
         let is_own_field = last_source.is_same_version(self.last) && from == to;
         // A value that was put aside, and came back to the source edited, is meant to be the old one.

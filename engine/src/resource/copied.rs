@@ -18,6 +18,8 @@ pub(crate) struct Copied {
     pub taken: Portion,
     /// The target's field path in the replacement.
     pub span: Span,
+    /// Whether a global step made the copy.
+    pub is_global: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

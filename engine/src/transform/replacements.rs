@@ -333,6 +333,7 @@ impl Target {
                 to: to.clone(),
                 put: put.clone(),
                 taken: taken.clone(),
+                is_global: build.is_some(),
                 source: source.clone(),
                 from: from.clone(),
                 span: path.span(),
