@@ -1,17 +1,19 @@
 //! A git revision as the engine's world. It stands where the work tree stands, so paths and messages are the same.
 //!
-//! Nothing in the work tree is ever read in the revision's place, and git is asked for nothing that writes.
+//! Nothing in the work tree is ever read in the revision's place, and nothing in the repository is written.
 
+mod checkout;
 mod git;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
-use compose_engine::{FileType, Remote, World};
+use compose_engine::{FileType, Program, ProgramOutput, Remote, World};
 
+use self::checkout::Checkout;
 use self::git::{Kind, Object, Repository};
 use crate::disk::Disk;
 use crate::failure::{Failure, Outcome};
@@ -25,6 +27,9 @@ struct Inner {
     repository: Repository,
     /// By absolute path.
     objects: BTreeMap<PathBuf, Object>,
+    checkout: Checkout,
+    /// What has been fetched: where the engine looks for it, and where it is.
+    fetched: RwLock<BTreeMap<PathBuf, PathBuf>>,
 }
 
 impl Revision {
@@ -42,12 +47,23 @@ impl Revision {
             return Err(Failure::Other(format!("`{root}` is outside the repository at `{top}`")));
         }
         let objects = repository.objects(rev).map_err(cannot())?;
-        Ok(Revision(Arc::new(Inner { disk, repository, objects })))
+        Ok(Revision(Arc::new(Inner {
+            disk,
+            repository,
+            objects,
+            checkout: Checkout::default(),
+            fetched: RwLock::default(),
+        })))
     }
 
-    /// Whether the revision, and not the disk, says what is at `path`.
-    fn covers(&self, path: &Path) -> bool {
-        path.starts_with(&self.0.repository.top)
+    /// Where `path` is on the disk, unless it is for the revision to say what is there.
+    fn on_disk(&self, path: &Path) -> Option<PathBuf> {
+        if !path.starts_with(&self.0.repository.top) {
+            return Some(path.to_owned());
+        }
+        let fetched = self.0.fetched.read().unwrap_or_else(PoisonError::into_inner);
+        let (seen, real) = path.ancestors().find_map(|above| fetched.get_key_value(above))?;
+        Some(real.iter().chain(path.strip_prefix(seen).ok()?).collect())
     }
 
     fn object(&self, path: &Path) -> io::Result<&Object> {
@@ -71,8 +87,8 @@ impl World for Revision {
     }
 
     fn probe(&self, path: &Path) -> io::Result<FileType> {
-        if !self.covers(path) {
-            return self.0.disk.probe(path);
+        if let Some(path) = self.on_disk(path) {
+            return self.0.disk.probe(&path);
         }
         let (object, repository) = (self.object(path)?, &self.0.repository);
         Ok(match object.kind {
@@ -83,8 +99,8 @@ impl World for Revision {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if !self.covers(path) {
-            return self.0.disk.read(path);
+        if let Some(path) = self.on_disk(path) {
+            return self.0.disk.read(&path);
         }
         let (object, repository) = (self.object(path)?, &self.0.repository);
         let stored = repository.content(object)?;
@@ -95,17 +111,38 @@ impl World for Revision {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
-        if !self.covers(path) {
-            return self.0.disk.list(path);
+        if let Some(path) = self.on_disk(path) {
+            return self.0.disk.list(&path);
         }
         let below = self.0.objects.range(path.to_owned()..).map_while(|(found, _)| found.strip_prefix(path).ok());
         Ok(below.filter(|rest| rest.iter().count() == 1).map(|name| name.as_os_str().to_owned()).collect())
     }
 
+    fn run(&self, program: &Program) -> io::Result<ProgramOutput> {
+        let Inner { disk, repository, checkout, .. } = &*self.0;
+        let is_tracked = |path: &Path| path.ancestors().any(|above| self.object(above).is_ok_and(Object::is_leaf));
+        disk.run(&checkout.redirect(
+            program,
+            is_tracked(&program.command),
+            repository,
+            self.object(&repository.top)?,
+        )?)
+    }
+
+    /// A chart that the revision lacks is pulled into the checkout: the work tree's may be another version.
     fn fetch(&self, remote: &Remote) -> io::Result<PathBuf> {
-        match remote {
-            Remote::Chart { .. } => Err(io::Error::other("`--rev` cannot pull a chart")),
-            _ => self.0.disk.fetch(remote),
+        let Inner { disk, repository, checkout, fetched, .. } = &*self.0;
+        let (mut remote, mut seen) = (remote.clone(), None);
+        if let Remote::Chart { folder, .. } = &mut remote {
+            if self.object(folder).is_ok() {
+                return Ok(folder.clone());
+            }
+            let moved = checkout.moved(folder.as_os_str(), repository, self.object(&repository.top)?)?;
+            seen = Some(std::mem::replace(folder, moved.into()));
         }
+        let real = disk.fetch(&remote)?;
+        let seen = seen.unwrap_or_else(|| real.clone());
+        fetched.write().unwrap_or_else(PoisonError::into_inner).insert(seen.clone(), real);
+        Ok(seen)
     }
 }

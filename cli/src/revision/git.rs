@@ -26,6 +26,12 @@ pub enum Kind {
     Submodule,
 }
 
+impl Object {
+    pub fn is_leaf(&self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Link)
+    }
+}
+
 impl Repository {
     pub fn around(folder: &Path) -> io::Result<Repository> {
         let top = output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
@@ -63,6 +69,20 @@ impl Repository {
         batch.answers.by_ref().take(size).read_to_end(&mut bytes)?;
         batch.answers.read_exact(&mut [0])?;
         Ok(bytes)
+    }
+
+    /// Writes a whole revision to a new folder, by way of an index of its own.
+    pub fn check_out(&self, root: &Object, folder: &Path, index: &Path) -> io::Result<()> {
+        std::fs::create_dir(folder)?;
+        for words in [["read-tree", &root.id], ["checkout-index", "--all"]] {
+            let mut command = git(&self.top);
+            // These would write to the repository, or leave files out.
+            for setting in ["core.splitIndex=false", "core.fsmonitor=false", "core.sparseCheckout=false"] {
+                command.args(["-c", setting]);
+            }
+            output(command.env("GIT_INDEX_FILE", index).arg("--work-tree").arg(folder).args(words))?;
+        }
+        Ok(())
     }
 
     /// The bytes that a checkout would write to `path`.

@@ -147,3 +147,24 @@ fn a_link_leads_where_it_led_in_the_revision() {
 fn a_missing_git_is_named() {
     assert!(trouble(Tree::new(&[]).run("diff --rev HEAD")).contains("cannot run git"));
 }
+
+#[test]
+fn helm_reads_the_chart_and_the_values_of_the_revision() {
+    let (Some(repository), Some(_)) = (Repository::new(), program("helm")) else { return };
+    let write = |word: &str| {
+        let account = ACCOUNT.replace("level: 1", &format!("chart: {word}, value: {{{{ .Values.word }}}} "));
+        repository.0.write("base/charts/web/templates/account.yaml", account);
+        repository.0.write("base/more.yaml", format!("word: {word}"));
+    };
+    let charts = "helmCharts: [{name: web, releaseName: web, additionalValuesFiles: [more.yaml]}]";
+    repository.0.write("base/kustomization.yaml", charts);
+    repository.0.write("base/charts/web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+    repository.0.write("base/charts/web/values.yaml", "word: none");
+    write("old");
+    repository.commit();
+    write("new");
+    let before = files_in(&repository.0.root());
+    let shown = difference(repository.diff("", "--rev HEAD base --enable-helm"));
+    assert!(shown.contains("  chart\n-   old\n+   new\n  value\n-   old\n+   new\n"), "{shown}");
+    assert_eq!(files_in(&repository.0.root()), before);
+}
