@@ -1,0 +1,60 @@
+# Pushing a tag such as v0.1.0 publishes a release with one archive for each system.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - {os: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
+          - {os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+          - {os: macos-latest, target: aarch64-apple-darwin}
+          - {os: macos-latest, target: x86_64-apple-darwin}
+          - {os: windows-latest, target: x86_64-pc-windows-msvc, extension: .exe}
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      TARGET: ${{ matrix.target }}
+      BINARY: compose${{ matrix.extension }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build
+        run: |
+          rustup toolchain install stable --profile minimal --target "$TARGET"
+          cargo +stable build --release --locked --package compose-cli --target "$TARGET"
+      - name: Build an example with the result
+        run: |
+          "target/$TARGET/release/$BINARY" build examples/late-namespace/compose/prod
+      - name: Archive
+        run: |
+          cp LICENSE README.md "target/$TARGET/release"
+          tar -czf "compose-$GITHUB_REF_NAME-$TARGET.tar.gz" -C "target/$TARGET/release" "$BINARY" LICENSE README.md
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: compose-*.tar.gz
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - name: Publish
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          sha256sum compose-*.tar.gz > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes compose-*.tar.gz SHA256SUMS
