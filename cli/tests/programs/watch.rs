@@ -1,0 +1,93 @@
+//! `build --watch`, against a real file system.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use crate::batch::{ACCOUNT, environments};
+use crate::common::Tree;
+
+struct Watching {
+    tree: Tree,
+    child: Child,
+    lines: Receiver<String>,
+}
+
+impl Watching {
+    fn start(flags: &[&str]) -> Watching {
+        let tree = environments();
+        let mut command = tree.compose();
+        command.args(["build", "--watch", "--out-dir", "out", "envs/*"]).args(flags).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (sender, lines) = mpsc::channel();
+        let stderr = BufReader::new(child.stderr.take().unwrap());
+        std::thread::spawn(move || stderr.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let watching = Watching { tree, child, lines };
+        watching.until("envs/dev", "name: web");
+        watching
+    }
+
+    /// What the next round said.
+    fn round(&self) -> String {
+        let mut said = String::new();
+        while !said.contains("roots in") {
+            said += &(self.lines.recv_timeout(Duration::from_secs(60)).expect("a round ends") + "\n");
+        }
+        said
+    }
+
+    /// Waits for a round that leaves `text` in a root's output. One edit may be seen in several rounds.
+    fn until(&self, root: &str, text: &str) -> String {
+        let mut said = self.round();
+        while !fs::read_to_string(self.tree.path(&format!("out/{root}.yaml"))).is_ok_and(|out| out.contains(text)) {
+            said += &self.round();
+        }
+        said
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+#[test]
+fn an_edit_reruns_only_what_it_affects() {
+    let watching = Watching::start(&["--timings"]);
+    watching.tree.write("next.tmp", "{resources: [../../base], namespace: lab}");
+    fs::rename(watching.tree.path("next.tmp"), watching.tree.path("envs/dev/kustomization.yaml")).unwrap();
+    let said = watching.until("envs/dev", "namespace: lab");
+    let rows = said.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+    let ran: Vec<&str> = rows.filter(|row| row.len() == 5 && row[1] == "1").map(|row| row[4]).collect();
+    assert!(!ran.is_empty() && ran.iter().all(|file| *file == "envs/dev/kustomization.yaml"), "{said}");
+}
+
+#[test]
+fn a_broken_edit_keeps_the_last_output_until_it_is_mended() {
+    let watching = Watching::start(&[]);
+    let good = watching.tree.read("out/envs/dev.yaml");
+    fs::remove_file(watching.tree.path("base/account.yaml")).unwrap();
+    assert!(watching.round().contains("`account.yaml` does not exist"));
+    assert_eq!(watching.tree.read("out/envs/dev.yaml"), good);
+    watching.tree.write("base/account.yaml", ACCOUNT.replace("web", "api"));
+    watching.until("envs/dev", "name: api");
+}
+
+#[test]
+fn new_and_replaced_folders_are_noticed() {
+    let watching = Watching::start(&[]);
+    let tree = &watching.tree;
+    tree.write("envs/qa/kustomization.yaml", "{resources: [../../base], namespace: qa}");
+    watching.until("envs/qa", "namespace: qa");
+    tree.write("next/kustomization.yaml", "resources: [account.yaml]");
+    tree.write("next/account.yaml", ACCOUNT.replace("web", "api"));
+    fs::rename(tree.path("base"), tree.path("old")).unwrap();
+    fs::rename(tree.path("next"), tree.path("base")).unwrap();
+    watching.until("envs/qa", "name: api");
+    tree.write("base/account.yaml", ACCOUNT.replace("web", "worker"));
+    watching.until("envs/qa", "name: worker");
+}
