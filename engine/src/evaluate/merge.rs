@@ -260,12 +260,14 @@ impl Merger<'_> {
             std::mem::swap(&mut merged, &mut other);
         }
         let mut next = 0;
-        for hop in other {
+        for hop in other.iter().cloned() {
             match merged.iter().position(|known| *known == hop) {
                 Some(index) => next = index + 1,
                 None => {
                     // Items that both added at one place go in the order of their keys, whichever branch is listed first.
-                    let precedes = |known: &Hop| !base.contains(known) && known.to_string() < hop.to_string();
+                    let precedes = |known: &Hop| {
+                        !base.contains(known) && !other.contains(known) && known.to_string() < hop.to_string()
+                    };
                     next += merged[next..].iter().take_while(|known| precedes(known)).count();
                     merged.insert(next, hop);
                     next += 1;
