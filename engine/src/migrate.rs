@@ -177,7 +177,7 @@ fn verify(trial: &Trial, before: &[Result<Build, Error>], options: &MigrateOptio
             } else if options.force {
                 "a composition has been edited since it was written: delete it if the kustomization is right"
             } else {
-                "if a chart or function gives new values on each run, pin them; if not, this is a bug in compose"
+                "this is a bug in compose; the kustomizations still build as they are"
             };
             Err(Fault::new(Code::OutputChanged, compose_yaml::Span::NONE, message).hint(hint).into())
         });

@@ -6,6 +6,7 @@ mod edit;
 mod generated;
 #[cfg(unix)]
 mod helm;
+mod migration;
 #[cfg(unix)]
 mod outside;
 mod parity;

@@ -58,6 +58,15 @@ impl Conversion<'_> {
         let mut entries = vec![replaced("apiVersion", composition::API_VERSION), replaced("kind", "Composition")];
         entries.extend(self.supersedes.then(|| entry("supersedes", string(&composition::digest(old)))));
         entries.extend(settings.as_map().unwrap_or_default().iter().filter(is_setting).cloned());
+        // `helmChartInflationGenerator` has these settings in its entries.
+        if let Some(globals) =
+            manifest.settings.helm_globals.filter(|_| entries.iter().all(|it| it.name() != "helmGlobals"))
+        {
+            let homes = [("chartHome", &globals.chart_home), ("configHome", &globals.config_home)];
+            let given =
+                homes.into_iter().filter(|(_, path)| !path.is_empty()).map(|(key, path)| entry(key, string(path)));
+            entries.push(entry("helmGlobals", map(given)));
+        }
         let steps: Vec<Value> = steps.iter().flat_map(|step| as_written(step, old)).collect();
         entries.push(entry("steps", Value::list(steps, Span::NONE)));
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use crate::db::Db;
 use crate::engine::Engine;
@@ -26,7 +26,7 @@ pub(super) struct Trial {
 impl Trial {
     pub fn new(db: &dyn Db, roots: &[PathBuf]) -> Trial {
         let files = Arc::default();
-        let world = Overlay { below: db.shared().world.clone(), files: Arc::clone(&files) };
+        let world = Overlay { below: db.shared().world.clone(), files: Arc::clone(&files), runs: Mutex::default() };
         Trial { engine: Engine::new(world, db.shared().options.clone()), roots: roots.to_vec(), files }
     }
 
@@ -55,6 +55,7 @@ impl Trial {
 
 struct Overlay {
     below: Arc<dyn World>,
+    runs: Mutex<Vec<(Program, ProgramOutput)>>,
     files: Arc<RwLock<Files>>,
 }
 
@@ -90,8 +91,15 @@ impl World for Overlay {
         Ok(names)
     }
 
+    /// A chart that draws a random password must draw the same one before and after.
     fn run(&self, program: &Program) -> io::Result<ProgramOutput> {
-        self.below.run(program)
+        let runs = || self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = || runs().iter().find(|(known, _)| known == program).map(|(_, output)| output.clone());
+        earlier().map(Ok).unwrap_or_else(|| {
+            let output = self.below.run(program)?;
+            runs().push((program.clone(), output.clone()));
+            Ok(earlier().unwrap_or(output))
+        })
     }
 
     fn fetch(&self, remote: &Remote) -> io::Result<PathBuf> {
