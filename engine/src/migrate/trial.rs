@@ -12,6 +12,7 @@ use crate::output::Build;
 use crate::program::{Program, ProgramOutput};
 use crate::remote::Remote;
 use crate::report::Error;
+use crate::transform::probe::Purpose;
 use crate::world::{FileType, World};
 
 /// New text by absolute path; `None` for a file that is deleted.
@@ -27,7 +28,9 @@ impl Trial {
     pub fn new(db: &dyn Db, roots: &[PathBuf]) -> Trial {
         let files = Arc::default();
         let world = Overlay { below: db.shared().world.clone(), files: Arc::clone(&files), runs: Mutex::default() };
-        Trial { engine: Engine::new(world, db.shared().options.clone()), roots: roots.to_vec(), files }
+        let mut options = db.shared().options.clone();
+        options.purpose = Purpose::Migrate;
+        Trial { engine: Engine::new(world, options), roots: roots.to_vec(), files }
     }
 
     pub fn files(&self) -> Files {

@@ -183,11 +183,13 @@ impl<'a> Canvas<'a> {
         self.probe().inspect(|probe| probe.add_match(span));
     }
 
-    /// Notes for a check that an entry found nothing.
+    /// Notes for a check or a migration that an entry found nothing.
     pub fn unmatched(&mut self, span: Span, what: &str, sought: impl FnOnce() -> Option<Sought>) {
-        if self.probe().is_some() {
-            let fault = Fault::new(Code::Unmatched, span, format!("{what} matches nothing"));
-            _ = self.pass_over(fault.hint("correct it, or remove it"), sought);
+        let fault = || Fault::new(Code::Unmatched, span, format!("{what} matches nothing"));
+        match self.tools.options.purpose {
+            Purpose::Check(_) => _ = self.pass_over(fault().hint("correct it, or remove it"), sought),
+            Purpose::Migrate => self.findings.push(fault()),
+            _ => {}
         }
     }
 

@@ -22,6 +22,8 @@ pub(crate) enum Purpose {
     Check(Arc<Probe>),
     /// Each write of a step makes a version of its own.
     Explain,
+    /// A build that also notes the entries that match nothing.
+    Migrate,
 }
 
 /// What entries found over all the roots of one check. Only sets are kept, so the order of steps plays no part.
