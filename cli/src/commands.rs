@@ -9,6 +9,7 @@ mod explain;
 mod graph;
 mod migrate;
 mod schema;
+pub mod script;
 mod version;
 
 use std::process::ExitCode;
@@ -56,6 +57,8 @@ enum Command {
     Edit(edit::Arguments),
     /// Prints the version of kustomize that compose matches, and its own
     Version(version::Arguments),
+    #[command(name = script::NAME, hide = true)]
+    Script,
 }
 
 impl Command {
@@ -72,6 +75,7 @@ impl Command {
             Command::Create(arguments) => edit::create::run(&arguments),
             Command::Edit(arguments) => edit::run(&arguments),
             Command::Version(arguments) => version::run(&arguments),
+            Command::Script => script::run(),
         }
     }
 }

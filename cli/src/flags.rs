@@ -1,5 +1,7 @@
 //! The flags that decide what a build yields. Every command that builds takes them.
 
+mod functions;
+
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -49,6 +51,8 @@ pub struct BuildFlags {
     /// How many threads may work at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    functions: functions::FunctionFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -97,6 +101,7 @@ impl BuildFlags {
             helm
         });
         options.jobs = self.jobs;
+        options.functions = self.functions.options();
         options
     }
 

@@ -23,8 +23,15 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// `time_limit` holds unless the program has its own. `adjust` makes the last changes to the command, such as removing variables.
 pub fn run(program: &Program, time_limit: Duration, adjust: impl FnOnce(&mut Command)) -> io::Result<ProgramOutput> {
-    let scratch = (!program.temporary.is_empty()).then(|| Scratch::new(&std::env::temp_dir())).transpose()?;
+    let needs_scratch = !program.temporary.is_empty() || program.file_argument.is_some();
+    let scratch = needs_scratch.then(|| Scratch::new(&std::env::temp_dir())).transpose()?;
     let mut command = Command::new(&program.command);
+    if let (Some(scratch), Some(content)) = (&scratch, &program.file_argument) {
+        let path = scratch.path().join("argument");
+        std::fs::write(&path, content)?;
+        command.arg(path);
+    }
+    command.envs(program.folder.as_ref().and_then(|_| absolute_search_path()).map(|path| ("PATH", path)));
     command.args(&program.arguments).envs(program.environment.iter().cloned());
     if let Some(scratch) = &scratch {
         command.envs(program.temporary.iter().map(|(name, path)| (name, scratch.path().join(path))));
@@ -64,6 +71,15 @@ pub fn run(program: &Program, time_limit: Duration, adjust: impl FnOnce(&mut Com
     // A daemon that has left the tree may hold the pipe open for good.
     wait_until(|| stderr.reader.is_finished());
     Ok(ProgramOutput::new(status, stdout.take(), stderr.take()))
+}
+
+/// `PATH` without its relative entries, if it has any. In a layer's folder, they would let the layer supply any program.
+fn absolute_search_path() -> Option<std::ffi::OsString> {
+    let (absolute, relative): (Vec<_>, Vec<_>) =
+        std::env::split_paths(&std::env::var_os("PATH")?).partition(|folder| folder.is_absolute());
+    // An empty `PATH` stands for the current folder too.
+    let absolute = if absolute.is_empty() { vec!["/usr/bin".into()] } else { absolute };
+    std::env::join_paths(absolute).ok().filter(|_| !relative.is_empty())
 }
 
 fn wait_until(mut done: impl FnMut() -> bool) {

@@ -46,6 +46,8 @@ codes! {
     InvalidReplacement "invalid-replacement" "A replacement's source, targets or options do not fit together.",
     InvalidGenerator "invalid-generator" "A generator has a bad literal, file, key or behavior.",
     InvalidVar "invalid-var" "A var is declared twice, or its value cannot stand where it is used.",
+    FunctionFailed "function-failed" "A Starlark script fails, or a function reports an error among its results.",
+    FunctionWarning "function-warning" "A function reports a warning or prints a message, or is skipped as kustomize skips it.",
     InvalidSchema "invalid-schema" "An `openapi` or `crds` file cannot be understood.",
     ConfigurationConflict "configuration-conflict" "Two field specs name one field and disagree on `create`.",
     Unmatched "unmatched" "A patch, image entry or selector matches nothing.",

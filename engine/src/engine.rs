@@ -114,7 +114,7 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let findings = schedule
         .findings(db)
         .chain(&finished.findings)
-        .filter(|fault| matches!(fault.code, Code::LostImage | Code::LostDocuments));
+        .filter(|fault| matches!(fault.code, Code::LostImage | Code::LostDocuments | Code::FunctionWarning));
     let stale = crate::check::stale_copies(finished);
     let warnings: indexmap::IndexSet<&Fault> = findings.chain(&stale).collect();
     let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();

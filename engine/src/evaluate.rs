@@ -123,7 +123,14 @@ fn sealed<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Result<Outcome, Faults> {
 fn stage<'db>(db: &'db dyn Db, plan: &Plan<'db>, flow: &Flow) -> Result<Stage<'db>, Faults> {
     let shared = db.shared();
     let (schema, config) = (configuration::schema(db, &plan.context)?, flow.config.clone().unwrap_or_default());
-    Ok(Stage { schema, config, threads: &shared.threads, options: &shared.options, span: plan.home.span(db) })
+    Ok(Stage {
+        schema,
+        config,
+        threads: &shared.threads,
+        options: &shared.options,
+        runner: shared,
+        span: plan.home.span(db),
+    })
 }
 
 /// One run of one step.
@@ -259,7 +266,8 @@ impl<'a, 'db> Evaluation<'a, 'db> {
     }
 
     fn tools<'t>(&'t self, config: &'t crate::kubernetes::config::Config) -> Result<Tools<'t>, Faults> {
-        Ok(Tools { author: self.author()?, config, options: &self.db.shared().options })
+        let shared = self.db.shared();
+        Ok(Tools { author: self.author()?, config, options: &shared.options, runner: shared })
     }
 
     fn transform(&self, inputs: &Inputs<'db>) -> Result<Outcome, Faults> {

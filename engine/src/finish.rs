@@ -19,6 +19,7 @@ use crate::evaluate::Flow;
 use crate::kubernetes::config::Config;
 use crate::manifest::Settings;
 use crate::options::Options;
+use crate::program::Runner;
 use crate::resource::{Author, Resource, Stamp, annotations, check_distinct, validate};
 use crate::schema::Schema;
 use crate::threads::Threads;
@@ -31,6 +32,7 @@ pub(crate) struct Stage<'a> {
     pub config: Config,
     pub threads: &'a Threads,
     pub options: &'a Options,
+    pub runner: &'a dyn Runner,
     /// The root's manifest.
     pub span: Span,
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Settings that hold for every build of an [`Engine`](crate::Engine). The defaults are kustomize's.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct Options {
     pub missing_targets: IfMissing,
     /// How to run Helm. Unless this is set, a chart is an error.
     pub helm: Option<HelmOptions>,
+    /// Which functions and plugins may run.
+    pub functions: FunctionOptions,
     /// How many threads may work at once; one for each core if unset.
     pub jobs: Option<NonZeroUsize>,
     /// Keeps the record that [`Engine::take_timings`](crate::Engine::take_timings) returns.
@@ -73,4 +76,58 @@ pub enum IfMissing {
     Error,
     /// Leaves that field out and writes the others.
     Skip,
+}
+
+/// Which functions and plugins may run, and with what. By default only Starlark does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FunctionOptions {
+    /// Runs any container and any legacy plugin.
+    pub plugins: bool,
+    /// With `plugins`, runs any program.
+    pub exec: bool,
+    /// What may run without those: entries of the form `exec:PATH` or `image:REF`.
+    pub allowed: Vec<String>,
+    /// The absolute path of a file with one more such entry on each line. It need not exist.
+    pub allowlist: Option<PathBuf>,
+    /// Where legacy plugins are: the first of these folders that exists.
+    pub plugin_homes: Vec<PathBuf>,
+    /// Gives the network to the containers that ask for it.
+    pub network: bool,
+    /// Storage for every container, each as `type=bind,src=PATH,dst=PATH`.
+    pub mounts: Vec<String>,
+    /// Variables for every container, each as `NAME=value` or `NAME`.
+    pub environment: Vec<String>,
+    /// The `uid:gid` that containers run as, in place of `nobody`.
+    pub user: Option<String>,
+    /// How long a Starlark script may run.
+    pub script_time_limit: Duration,
+    /// A program and its argument, which the world runs for each script and which calls
+    /// [`serve_script`](crate::serve_script). Without one a script runs in this process, where a single builtin can take
+    /// any amount of memory; so set it if scripts are not trusted.
+    pub sandbox: Option<(PathBuf, String)>,
+}
+
+impl Default for FunctionOptions {
+    fn default() -> Self {
+        FunctionOptions {
+            plugins: false,
+            exec: false,
+            allowed: Vec::new(),
+            allowlist: None,
+            plugin_homes: Vec::new(),
+            network: false,
+            mounts: Vec::new(),
+            environment: Vec::new(),
+            user: None,
+            script_time_limit: Duration::from_secs(10),
+            sandbox: None,
+        }
+    }
+}
+
+impl FunctionOptions {
+    pub(crate) fn enables_exec(&self) -> bool {
+        self.plugins && self.exec
+    }
 }

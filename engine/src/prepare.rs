@@ -4,9 +4,12 @@
 
 mod charts;
 pub(crate) mod configuration;
+mod functions;
 mod generators;
 mod iam_policy;
+mod outside_plugins;
 mod patches;
+mod permission;
 mod plugins;
 mod replacements;
 mod value_add;
@@ -73,6 +76,7 @@ impl Preparer<'_> {
             Operation::Import(_) | Operation::Include(_) | Operation::Resources(_) | Operation::Components(_) => {
                 Ok(Vec::new())
             }
+            Operation::Function(entry) => one("Function", 1, self.function(entry)?),
             Operation::ConfigMapGenerator(entries) => {
                 one("ConfigMapGenerator", 1, self.generators(GeneratedKind::ConfigMap, entries)?)
             }
@@ -120,11 +124,6 @@ impl Preparer<'_> {
             }
             Operation::Vars(entries) => one("", 0, Effect::Vars(entries.iter().map(Var::new).map(Arc::new).collect())),
             Operation::HelmCharts(entries) => one(charts::PLUGIN, 1, self.charts(entries)?),
-            Operation::Function(_) => Err(Fault::new(
-                Code::Unsupported,
-                self.site.step.span,
-                format!("`{}` is not supported", operation.key()),
-            )),
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use compose_yaml::Span;
 
 use crate::code::Code;
-use crate::db::Db;
+use crate::db::{Db, Shared};
 use crate::diagnostic::{Fault, Result};
 
 /// A program to run to its end. No shell reads any of this.
@@ -25,6 +25,8 @@ pub struct Program {
     pub environment: Vec<(OsString, OsString)>,
     /// Further variables, each set to this path within a temporary folder that lasts as long as the program.
     pub temporary: Vec<(OsString, PathBuf)>,
+    /// The content of a temporary file, whose path goes before the arguments.
+    pub file_argument: Option<Vec<u8>>,
     /// All of its input.
     pub stdin: Vec<u8>,
     /// How long it may take; the world decides if unset.
@@ -62,13 +64,25 @@ impl Program {
 
     /// Runs the program, however it ends. `name` is what a message calls it.
     pub(crate) fn output(&self, db: &dyn Db, name: &str, span: Span) -> Result<ProgramOutput> {
-        db.shared().world.run(self).map_err(|error| cannot_start(&error, name, span))
+        db.shared().output(self, name, span)
     }
 
     /// Runs a program that must succeed.
     pub(crate) fn run(&self, db: &dyn Db, name: &str, span: Span) -> Result<ProgramOutput> {
         let output = self.output(db, name, span)?;
         output.check(name, span).map(|()| output)
+    }
+}
+
+/// All that a transform knows of the outside.
+pub(crate) trait Runner: Sync {
+    /// As [`Program::output`].
+    fn output(&self, program: &Program, name: &str, span: Span) -> Result<ProgramOutput>;
+}
+
+impl Runner for Shared {
+    fn output(&self, program: &Program, name: &str, span: Span) -> Result<ProgramOutput> {
+        self.world.run(program).map_err(|error| cannot_start(&error, name, span))
     }
 }
 

@@ -14,6 +14,9 @@ pub(crate) fn hides(path: &Path, text: &str, line_start: usize) -> bool {
     if kustomization::FILE_NAMES.contains(&name) || composition::FILE_NAMES.contains(&name) {
         return has_sign(entry_around(text, line_start));
     }
+    if path.extension().is_some_and(|extension| extension == "star") {
+        return has_sign(line_at(text, line_start));
+    }
     let is_yaml =
         path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known));
     let start = text[..line_start].rfind("\n---").unwrap_or(0);

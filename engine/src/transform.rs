@@ -6,6 +6,7 @@
 mod canvas;
 mod copied_names;
 mod dropped_items;
+pub(crate) mod functions;
 pub(crate) mod generators;
 pub(crate) mod images;
 pub(crate) mod labels;
@@ -64,6 +65,10 @@ pub(crate) enum Effect {
     Replacements(Vec<replacements::Replacement>),
     ValueAdd(Box<value_add::ValueAdd>),
     Vars(Vec<Arc<vars::Var>>),
+    Function(Box<crate::function::Function>),
+    Plugin(Box<functions::plugin::Plugin>),
+    /// Passes on what preparing the step found.
+    Warn(Vec<Fault>),
     /// Gives generated names their suffix now, as well as at the end.
     Hash,
 }
@@ -122,6 +127,12 @@ impl Pass {
             Effect::Replacements(all) => all.iter().try_for_each(|replacement| replacement.apply(canvas)),
             Effect::ValueAdd(addition) => addition.apply(canvas),
             Effect::Vars(all) => all.iter().try_for_each(|var| var.bind(canvas)),
+            Effect::Function(function) => functions::apply(function, canvas),
+            Effect::Plugin(plugin) => plugin.apply(canvas, !self.credits.is_empty()),
+            Effect::Warn(warnings) => {
+                canvas.findings.extend_from_slice(warnings);
+                Ok(())
+            }
             Effect::Hash => {
                 let author = canvas.author();
                 canvas.update_all(&|resource| generators::add_hash(resource, author))

@@ -3,6 +3,7 @@
 mod common;
 mod drawing;
 mod edit;
+mod functions;
 mod generated;
 #[cfg(unix)]
 mod helm;

@@ -123,7 +123,10 @@ fn run_layer(
             stamp: &stamp,
             threads: stage.threads,
         };
-        let mut canvas = Canvas::new(&mut view, Tools { author, config: &stage.config, options: stage.options });
+        let mut canvas = Canvas::new(
+            &mut view,
+            Tools { author, config: &stage.config, options: stage.options, runner: stage.runner },
+        );
         action.apply(&mut canvas).map_err(|fault| through(fault.into(), includes))?;
         findings.append(&mut canvas.findings);
     }

@@ -2,9 +2,9 @@
 
 use compose_yaml::Value;
 
-use super::decode::{Mode, Raw, Spanned, decode};
+use super::decode::{Mode, Spanned, decode};
 use super::helm::HelmChart;
-use super::shapes::{Generator, Image, Labels, Pairs, Patch, Replacement, Replicas, Text, Var};
+use super::shapes::{Function, Generator, Image, Labels, Pairs, Patch, Replacement, Replicas, Text, Var};
 use crate::diagnostic::Result;
 
 macro_rules! operations {
@@ -41,7 +41,7 @@ operations! {
     /// Runs another layer's steps on this step's input.
     Include(Text) = "include",
     /// Runs user code on the resources.
-    Function(Raw) = "function",
+    Function(Spanned<Function>) = "function",
     /// Files of resources and folders to import. An entry that is not an existing path may be a glob.
     Resources(Vec<Text>) = "resources",
     /// Makes ConfigMaps.

@@ -6,7 +6,7 @@ use ecow::EcoString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::decode::Spanned;
+use super::decode::{Raw, Spanned};
 use crate::options::IfMissing;
 
 /// A string that is cheap to copy.
@@ -187,6 +187,20 @@ shapes! {
         annotations: Pairs,
         disable_name_suffix_hash: bool,
         immutable: bool,
+    }
+
+    /// User code that takes a ResourceList and returns one. It has exactly one of `starlark`, `exec` and `image`.
+    struct Function {
+        /// A script that edits `ctx.resource_list`.
+        starlark: Text,
+        /// A program: a path, or a name to look for on `PATH`. The user must enable it.
+        exec: Text,
+        /// A container image. The user must enable it.
+        image: Text,
+        /// Whether the container needs the network, which the user must grant with `--network`.
+        network: bool,
+        /// What the function receives as `functionConfig`.
+        config: Option<Raw>,
     }
 
     /// A value for `$(NAME)`, read when the build finishes.

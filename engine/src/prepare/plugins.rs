@@ -136,7 +136,7 @@ impl Preparer<'_> {
     fn plugin(self, document: &Value, id: &Id) -> Result<Vec<Effect>> {
         let (kind, span) = (id.gvk.kind.as_str(), document.get("kind").unwrap_or(document).span());
         if id.gvk.api_version() != "builtin" {
-            return Err(Fault::new(Code::Unsupported, span, format!("{id} is not a built-in plugin")));
+            return self.outside_plugin(document, id, span);
         }
         let generates = matches!(self.site.step.declared.operation, Operation::Generators(_));
         let (fitting, others, field) = if generates {

@@ -13,6 +13,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::config::Config;
 use crate::options::Options;
+use crate::program::Runner;
 use crate::resource::{Author, Identity, Resource, check_distinct};
 
 /// What a transform may consult.
@@ -21,6 +22,7 @@ pub(crate) struct Tools<'a> {
     pub author: Author<'a>,
     pub config: &'a Config,
     pub options: &'a Options,
+    pub runner: &'a dyn Runner,
 }
 
 pub(crate) struct Canvas<'a> {

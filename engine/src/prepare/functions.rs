@@ -1,0 +1,140 @@
+//! Prepares a `function` step, and the programs and containers that plugins share with it.
+
+use std::path::{Path, PathBuf};
+
+use compose_yaml::{Dialect, FileId, Span};
+
+use super::permission::{Need, Subject};
+use super::{Preparer, invalid};
+use crate::code::Code;
+use crate::db::Status;
+use crate::diagnostic::{Fault, Result};
+use crate::files;
+use crate::function::container::{Container, Mount};
+use crate::function::script::Script;
+use crate::function::{Function, Rules, Runtime};
+use crate::manifest::decode::Spanned;
+use crate::manifest::shapes::{self, Text, Word, shapes};
+use crate::program::Program;
+use crate::transform::Effect;
+
+shapes! {
+    /// A program, as the annotation `config.kubernetes.io/function` gives it.
+    struct Exec {
+        path: Text,
+        args: Vec<Word>,
+        envs: Vec<Word>,
+    }
+
+    /// A container, likewise.
+    struct Image {
+        image: Text,
+        network: bool,
+        mounts: Vec<Storage>,
+        envs: Vec<Word>,
+    }
+
+    struct Storage {
+        #[serde(rename = "type")]
+        kind: Word,
+        src: Text,
+        dst: Word,
+        rw: bool,
+    }
+}
+
+impl Preparer<'_> {
+    pub(super) fn function(self, entry: &Spanned<shapes::Function>) -> Result<Effect> {
+        let named = [&entry.starlark, &entry.exec, &entry.image].map(|text| Some(text).filter(|text| !text.is_empty()));
+        let (text, runtime) = match named {
+            [_, _, None] if entry.network => return Err(invalid(entry.span, "only an `image` can have `network`")),
+            [Some(path), None, None] => (path, Runtime::Script(self.script(path)?)),
+            [None, Some(path), None] => {
+                (path, Runtime::Program(self.exec(&Exec { path: path.clone(), ..Exec::default() })?))
+            }
+            [None, None, Some(image)] => {
+                let container = Image { image: image.clone(), network: entry.network, ..Image::default() };
+                (image, Runtime::Program(self.container(&container)?))
+            }
+            _ => return Err(invalid(entry.span, "a function needs exactly one of `starlark`, `exec` and `image`")),
+        };
+        // A manifest's `yes` is a boolean, and must be spelt as one for a function to see that.
+        let config = entry.config.as_ref().map(|config| compose_yaml::to_yaml(&config.0));
+        let config = config.map(|text| compose_yaml::read_first(&text, FileId(0), Dialect::Resource)).transpose()?;
+        let function = Function { name: name(text), span: text.span, runtime, config, rules: Rules::Strict };
+        Ok(Effect::Function(Box::new(function)))
+    }
+
+    fn script(self, path: &Text) -> Result<Script> {
+        let (file, options) = (self.open(path)?, &self.db.shared().options.functions);
+        Ok(Script {
+            source: files::text(self.db, file)?.into_owned(),
+            file: file.id(self.db),
+            time_limit: options.script_time_limit,
+            sandbox: options.sandbox.clone(),
+        })
+    }
+
+    /// A name without a folder is left for `PATH`, as in kustomize.
+    pub(super) fn exec(self, exec: &Exec) -> Result<Program> {
+        let (written, folder) = (&exec.path, self.home.folder.path(self.db));
+        let need = Need { span: written.span, has_extras: !exec.args.is_empty() || !exec.envs.is_empty() };
+        let command = if written.contains(std::path::is_separator) {
+            let file = files::locate(self.db, folder, Path::new(written.as_str()));
+            self.permit(Subject::Program(file), need)?;
+            files::expect(self.db, file, &Status::File, written, written.span)?;
+            // An edit to the program reruns the step.
+            file.revision(self.db);
+            // An allowlist has judged where the links lead. Otherwise a program is called by the name that it was given.
+            match self.db.shared().options.functions.enables_exec() {
+                true => folder.join(written.as_str()).components().collect(),
+                false => file.path(self.db).to_owned(),
+            }
+        } else {
+            self.permit(Subject::Command(written), need)?;
+            PathBuf::from(written.as_str())
+        };
+        let mut program = Program::new(command, exec.args.iter().map(|word| word.as_str()));
+        let variables = exec.envs.iter().filter_map(|variable| variable.split_once('='));
+        program.environment.extend(variables.map(|(name, value)| (name.into(), value.into())));
+        program.folder = Some(folder.to_owned());
+        Ok(program)
+    }
+
+    pub(super) fn container(self, entry: &Image) -> Result<Program> {
+        let (span, options) = (entry.image.span, &self.db.shared().options.functions);
+        let has_extras = !entry.mounts.is_empty() || !entry.envs.is_empty();
+        self.permit(Subject::Image(&entry.image), Need { span, has_extras })?;
+        if entry.network && !options.network {
+            return Err(Fault::new(Code::NotEnabled, span, format!("{} asks for the network", name(&entry.image)))
+                .hint("pass --network if you trust it"));
+        }
+        let folder = self.home.folder.path(self.db);
+        let locate = |path: &str| files::locate(self.db, folder, Path::new(path)).path(self.db).to_owned();
+        let mut mounts = Vec::new();
+        for Storage { kind, src, dst, rw } in &entry.mounts {
+            let source = locate(src);
+            if Path::new(src.as_str()).has_root() || !source.starts_with(folder) {
+                return Err(outside(src, span));
+            }
+            mounts.push(Mount { kind, source, target: dst, writable: *rw });
+        }
+        mounts.extend(options.mounts.iter().map(|text| Mount::parse(text, locate)));
+        let declared = entry.envs.iter().map(|variable| variable.as_str());
+        let variables = declared.chain(options.environment.iter().map(String::as_str)).collect();
+        let user = options.user.as_deref();
+        let mut program =
+            Container { image: &entry.image, network: entry.network, user, mounts, variables }.program(span)?;
+        program.folder = Some(folder.to_owned());
+        Ok(program)
+    }
+}
+
+pub(super) fn name(text: &str) -> String {
+    format!("the function `{text}`")
+}
+
+fn outside(source: &str, span: Span) -> Fault {
+    Fault::new(Code::OutsideLayer, span, format!("the mount `{source}` must be a relative path within the layer"))
+        .hint("--mount can give a container any other folder")
+}

@@ -1,0 +1,218 @@
+//! Runs an outside generator, transformer or validator as kustomize does.
+//!
+//! kustomize keeps what it knows of a resource in annotations, which a plugin sees and may copy, change or drop. So they
+//! are written out here, and read back: a resource whose annotations a plugin replaces loses its hash, as it does there.
+
+use compose_yaml::{Entry, Span, Value};
+use ecow::EcoString;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::restore::{Keep, restore};
+use super::{INDEXES, Item, items, origins, remove_others, restore_empty_annotations};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::function::{Answer, Function, ID, Runtime, annotate, as_data, printed, take_annotation};
+use crate::program::Runner;
+use crate::resource::audit::{ORIGIN, TRANSFORMATIONS};
+use crate::resource::{Audit, Author, Behavior, Id, Resource, annotations};
+use crate::transform::generators::Generated;
+use crate::transform::{Canvas, Effect, about};
+
+const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
+const BEHAVIOR: &str = "kustomize.config.k8s.io/behavior";
+const CURRENT_ID: &str = "kustomize.config.k8s.io/id";
+const MIGRATION_ID: &str = "internal.config.kubernetes.io/annotations-migration-resource-id";
+const OLDER_ID: &str = "config.k8s.io/id";
+const PATH: &str = "internal.config.kubernetes.io/path";
+const OLDER_PATH: &str = "config.kubernetes.io/path";
+
+#[derive(Debug)]
+pub(crate) struct Plugin {
+    pub function: Function,
+    pub validates: bool,
+}
+
+/// Runs a generator, which needs no input.
+pub(crate) fn generate(function: &Function, runner: &dyn Runner) -> Result<Vec<Effect>> {
+    let Answer { items, warnings } = call(function, runner, &[])?;
+    let generated = items.into_iter().map(|mut document| {
+        take_annotation(&mut document, ID);
+        let needs_hash = take_hash_wish(&mut document)?.unwrap_or(false);
+        let behavior = take_annotation(&mut document, BEHAVIOR);
+        let behavior = behavior.map_or(Behavior::Create, |name| Behavior::named(name.text()));
+        Ok(Generated { document, behavior, needs_hash, span: function.span })
+    });
+    Ok(vec![Effect::Warn(warnings), Effect::Generate(generated.collect::<Result<_>>()?)])
+}
+
+impl Plugin {
+    /// `is_audited` says whether `buildMetadata` is keeping a record.
+    pub(in crate::transform) fn apply(&self, canvas: &mut Canvas, is_audited: bool) -> Result<()> {
+        let (slots, resources, author) = (canvas.all(), canvas.snapshot(), canvas.author());
+        let answer = call(&self.function, canvas.tools.runner, &resources)?;
+        canvas.findings.extend(answer.warnings);
+        let mut items = items(answer.items, canvas)?;
+        if self.validates && resources.is_empty() {
+            items.retain(|item| annotations::get(&item.document, "config.kubernetes.io/local-config").is_none());
+        }
+        let origins = origins(&items, &resources);
+        // kustomize takes a renamed resource for a new one, and so puts it last. A global step has no such past.
+        let by_id: FxHashMap<&Id, usize> = resources.iter().map(|resource| &resource.id).zip(0..).collect();
+        let mut places = match canvas.is_global() {
+            true => origins.clone(),
+            false => items.iter().map(|item| by_id.get(&item.id).copied()).collect(),
+        };
+        let mut taken = FxHashSet::default();
+        places.iter_mut().for_each(|place| *place = place.filter(|at| taken.insert(*at)));
+        remove_others(canvas, &slots, &places);
+        for ((Item { mut document, .. }, origin), place) in items.into_iter().zip(origins).zip(places) {
+            take_annotation(&mut document, CURRENT_ID);
+            let old = origin.map(|origin| &resources[origin]);
+            let mut resource = old.cloned().unwrap_or_else(|| canvas.create(document.clone()));
+            match old {
+                Some(old) if self.validates => {
+                    let document = without_books(old, document);
+                    resource.set_document(author, restore(Some(&old.document), &document, Keep::Spelling));
+                }
+                Some(old) => {
+                    resource.set_document(author, restore(Some(&old.document), &document, Keep::Place));
+                    let past = &mut resource.draft(author).past;
+                    past.forget();
+                    past.is_generated = old.past.is_generated;
+                    read_books(&mut resource, author, is_audited);
+                }
+                None => read_books(&mut resource, author, is_audited),
+            }
+            match place {
+                Some(place) => canvas.put(slots[place], Some(resource)),
+                None => canvas.add(resource),
+            }
+        }
+        canvas.check_distinct().map_err(|fault| fault.context(format_args!("after {}", self.function.name)))
+    }
+}
+
+fn call(function: &Function, runner: &dyn Runner, resources: &[Resource]) -> Result<Answer> {
+    let given = |resource: &Resource| as_data(&with_books(resource)?).map_err(|fault| about(resource, fault));
+    let mut items = resources.iter().map(given).collect::<Result<Vec<_>>>()?;
+    if matches!(function.runtime, Runtime::Legacy(_)) {
+        return function.call(runner, items, resources);
+    }
+    // A function is never given nothing: it gets its own configuration, which is marked as not to be printed.
+    if items.is_empty() {
+        items.extend(function.config.clone());
+    }
+    for (index, item) in items.iter_mut().enumerate() {
+        INDEXES.iter().chain(&[MIGRATION_ID]).for_each(|key| annotate(item, key, &index.to_string()));
+        [ID, OLDER_ID].iter().for_each(|key| annotate(item, key, &(index + 1).to_string()));
+    }
+    let mut answer = function.call(runner, items, resources)?;
+    for item in &mut answer.items {
+        INDEXES.iter().chain(&[MIGRATION_ID, OLDER_ID]).for_each(|key| _ = take_annotation(item, key));
+        if annotations::get(item, OLDER_PATH).is_none() {
+            let path = annotations::get(item, PATH).map_or_else(|| default_path(item), |path| path.text().to_owned());
+            annotate(item, OLDER_PATH, &path);
+        }
+    }
+    Ok(answer)
+}
+
+/// The file that a later function is told that the resource came from.
+fn default_path(document: &Value) -> String {
+    let text = |path: &[&str]| document.at(path).filter(|value| !value.is_null()).map_or("", Value::text);
+    let file = format!("{}_{}.yaml", text(&["kind"]).to_lowercase(), text(&["metadata", "name"]));
+    match text(&["metadata", "namespace"]) {
+        "" => file,
+        namespace => format!("{namespace}/{file}"),
+    }
+}
+
+/// The annotations that kustomize would have on a resource as it hands it to a plugin.
+fn books(resource: &Resource) -> Result<Vec<(String, String)>> {
+    let (id, past) = (&resource.id, &resource.past);
+    let join = |parts: Vec<&str>| parts.join(",");
+    let behavior = match past.behavior {
+        Behavior::Merge => "merge",
+        Behavior::Replace => "replace",
+        Behavior::Create if past.is_generated => "unspecified",
+        Behavior::Create => "",
+    };
+    let internal = [
+        ("generatorBehavior", behavior.to_owned()),
+        ("needsHashSuffix", if past.needs_hash { "enabled" } else { "" }.to_owned()),
+        ("prefixes", join(past.prefixes.iter().map(EcoString::as_str).collect())),
+        ("suffixes", join(past.suffixes.iter().map(EcoString::as_str).collect())),
+        ("previousKinds", join(past.former.iter().map(|former| former.kind.as_str()).collect())),
+        ("previousNames", join(past.former.iter().map(|former| former.name.as_str()).collect())),
+        ("previousNamespaces", join(past.former.iter().map(|former| former.namespace.as_str()).collect())),
+    ];
+    let mut books = Vec::from(internal.map(|(name, text)| (format!("internal.config.kubernetes.io/{name}"), text)));
+
+    let own = |key| annotations::get(&resource.document, key).map_or("", Value::text);
+    books.push((PATH.to_owned(), own(OLDER_PATH).to_owned()));
+    let (gvk, mut fields) = (&id.gvk, Value::empty_map(Span::NONE));
+    let parts = [&gvk.group, &gvk.version, &gvk.kind, &id.name, &id.namespace];
+    for (key, text) in ["group", "version", "kind", "name", "namespace"].iter().zip(parts) {
+        if !text.is_empty() {
+            fields.set(key, Value::string(text.clone(), Span::NONE));
+        }
+    }
+    books.push((CURRENT_ID.to_owned(), printed(&fields)?));
+    if let Some(audit) = &past.audit {
+        let entries = audit.entries(&resource.document);
+        books.extend(entries.iter().map(|entry| (entry.name().to_owned(), entry.value.text().to_owned())));
+    }
+    books.retain(|(_, text)| !text.is_empty());
+    Ok(books)
+}
+
+fn with_books(resource: &Resource) -> Result<Value> {
+    let (mut document, books) = (resource.document.clone(), books(resource)?);
+    let mut entries = annotations::strings(&document, "annotations");
+    entries.retain(|entry| books.iter().all(|(key, _)| key != entry.name()));
+    entries.extend(books.into_iter().map(|(key, text)| Entry::new(key, Value::string(text, Span::NONE))));
+    annotations::set_strings(&mut document, "annotations", entries);
+    Ok(document)
+}
+
+fn read_books(resource: &mut Resource, author: Author, is_audited: bool) {
+    let version = resource.draft(author);
+    annotations::adopt(version);
+    if is_audited && let Some(origin) = take_annotation(&mut version.document, ORIGIN) {
+        version.past.audit = Some(Audit::starting_at(origin.shared_text()));
+    }
+    annotations::rewrite(&mut version.document);
+    if !version.past.is_kept() && annotations::get(&version.document, OLDER_PATH).is_none() {
+        annotations::drop_if_empty(&mut version.document);
+    }
+}
+
+/// What a validator returned for `resource`, with the annotations as they were unless it changed one of the user's.
+fn without_books(resource: &Resource, mut document: Value) -> Value {
+    let users = |document: &Value| {
+        let mut entries = annotations::strings(document, "annotations");
+        entries.retain(|entry| {
+            !annotations::is_internal(entry.name()) && ![ORIGIN, TRANSFORMATIONS].contains(&entry.name())
+        });
+        Value::map(entries, Span::NONE)
+    };
+    if users(&document).same_content(&users(&resource.document)) {
+        annotations::set_strings(&mut document, "annotations", Default::default());
+        let old = resource.document.at(&["metadata", "annotations"]);
+        if let (Some(old), Some(metadata)) = (old, document.get_mut("metadata")) {
+            metadata.set("annotations", old.clone());
+        }
+    }
+    restore_empty_annotations(&mut document, Some(&resource.document));
+    document
+}
+
+/// Whether the document asks for a hash after its name, if it says.
+pub(super) fn take_hash_wish(document: &mut Value) -> Result<Option<bool>> {
+    let Some(wish) = take_annotation(document, NEEDS_HASH) else { return Ok(None) };
+    match wish.text() {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(Some(true)),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(Some(false)),
+        _ => Err(Fault::new(Code::InvalidResource, wish.span(), format!("`{NEEDS_HASH}` must be true or false"))),
+    }
+}

@@ -1,0 +1,9 @@
+apiVersion: compose/v1
+kind: Composition
+steps:
+- import: ../shop
+  overrides:
+    logging/variables:
+      patch:
+        function:
+          config: {level: debug}
