@@ -8,7 +8,7 @@ use compose_yaml::Span;
 use crate::code::Code;
 use crate::db::{Database, Db, File, Status};
 use crate::diagnostic::{Fault, Faults};
-use crate::evaluate::built;
+use crate::evaluate::{built, last_build};
 use crate::evaluate::schedule::{self, Schedule};
 use crate::files;
 use crate::finish::Finished;
@@ -118,7 +118,7 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let stale = crate::check::stale_copies(finished);
     let warnings: indexmap::IndexSet<&Fault> = findings.chain(&stale).collect();
     let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
-    let documents =
-        db.shared().recorder.run(finished.span, "(print)", || print(&db.shared().threads, &finished.resources))?;
+    let print = || print(&db.shared().threads, &finished.resources, &last_build(db, schedule.root).1);
+    let documents = db.shared().recorder.run(finished.span, "(print)", print)?;
     Ok(Build::new(documents, warnings))
 }

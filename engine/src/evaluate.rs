@@ -20,12 +20,14 @@ use crate::db::Db;
 use crate::diagnostic::{Fault, Faults};
 use crate::files;
 use crate::finish::global::{Branch, Deferred, GlobalStep};
-use crate::finish::{self, Finished, Stage};
+use crate::finish::{self, Finished, LastBuild, Stage};
 use crate::load::Work;
 use crate::lower::{Inputs, Layer, Node, Plan, Role, Site, Task, plan};
 use crate::manifest::Scope;
+use crate::output::Document;
 use crate::prepare::{self, configuration};
 use crate::resource::{Audit, Author, Identity, Resource, Stamp, check_distinct};
+use crate::reuse::Reuse;
 use crate::transform::{Action, Canvas, Tools};
 
 /// What a node yields.
@@ -44,9 +46,15 @@ pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, 
     let Outcome { flow, deferred, .. } = exit(db, plan)?;
     check_distinct(flow.resources.iter())?;
     let stage = stage(db, plan, &flow)?;
-    db.shared()
-        .recorder
-        .run(stage.span, "(finish)", || finish::build(&stage, flow, deferred.as_deref(), &plan.home.settings))
+    let finish = || finish::build(&stage, flow, deferred.as_deref(), &plan.home.settings, &last_build(db, root).0);
+    db.shared().recorder.run(stage.span, "(finish)", finish)
+}
+
+/// What finishing and printing keep from one build of a root to the next. Starts afresh when the root's plan does.
+#[salsa::tracked(no_eq)]
+pub(crate) fn last_build<'db>(db: &'db dyn Db, root: Layer<'db>) -> (LastBuild, Reuse<Document>) {
+    _ = plan(db, root);
+    Default::default()
 }
 
 /// Rerun when the step changes, or a file that it names. A step's input plays no part.

@@ -21,6 +21,7 @@ use crate::manifest::Settings;
 use crate::options::Options;
 use crate::program::Runner;
 use crate::resource::{Author, Resource, Stamp, annotations, check_distinct, validate};
+use crate::reuse::Reuse;
 use crate::schema::Schema;
 use crate::threads::Threads;
 use crate::transform::about;
@@ -49,6 +50,14 @@ pub(crate) struct Finished {
     pub span: Span,
 }
 
+/// What the last build of a root found for each resource. It must not outlive the root's settings.
+#[derive(Debug, Default)]
+pub(crate) struct LastBuild {
+    hashed: Reuse<Resource>,
+    references: references::Followed,
+    finished: Reuse<Resource>,
+}
+
 impl Stage<'_> {
     /// Runs a part of finishing, named as if it were a step, on each resource.
     fn each(
@@ -57,11 +66,36 @@ impl Stage<'_> {
         resources: &[Resource],
         update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
     ) -> Result<Vec<Resource>> {
-        let stamp = Arc::new(Stamp { path: name.into(), operation: name, span: self.span });
-        let author = Author { stamp: &stamp, schema: self.schema };
-        let update =
-            |old: &Resource| old.updated(|resource| update(resource, author)).map_err(|fault| about(old, fault));
-        self.threads.map(resources, update).into_iter().collect()
+        self.threads.map(resources, self.part(name, update)).into_iter().collect()
+    }
+
+    /// As [`Stage::each`], for an update that consults only the resource and the root's settings.
+    fn each_reusing(
+        &self,
+        name: &'static str,
+        resources: &[Resource],
+        reuse: &Reuse<Resource>,
+        update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
+    ) -> Result<Vec<Resource>> {
+        let part = self.part(name, update);
+        let compute = |indices: Vec<usize>| self.threads.map(&indices, |index| part(&resources[*index]));
+        reuse.answers(&(), resources.iter(), compute).into_iter().collect()
+    }
+
+    fn part(
+        &self,
+        name: &'static str,
+        update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
+    ) -> impl Fn(&Resource) -> Result<Resource> + Sync {
+        let stamp = self.stamp(name);
+        move |old| {
+            let author = Author { stamp: &stamp, schema: self.schema };
+            old.updated(|resource| update(resource, author)).map_err(|fault| about(old, fault))
+        }
+    }
+
+    fn stamp(&self, name: &'static str) -> Arc<Stamp> {
+        Arc::new(Stamp { path: name.into(), operation: name, span: self.span })
     }
 }
 
@@ -70,21 +104,24 @@ pub(crate) fn build(
     mut flow: Flow,
     deferred: Option<&Deferred>,
     settings: &Settings,
+    last: &LastBuild,
 ) -> Result<Finished, Faults> {
+    // A custom schema can change apart from the root's settings.
+    let last = if stage.schema.is_custom() { &LastBuild::default() } else { last };
     let order = sort::Order::new(settings.sort_options.as_deref(), stage.options.reorder)?;
     let follows = deferred.is_some() || flow.has_bindings;
     let findings = if follows { run_global_steps(stage, &mut flow, deferred)? } else { Vec::new() };
-    let hashed = stage.each("(hash)", &flow.resources, |resource, author| {
+    let hashed = stage.each_reusing("(hash)", &flow.resources, &last.hashed, |resource, author| {
         annotations::adopt_late(resource, author);
         add_hash(resource, author)
     })?;
     let named = match follows {
         true => references::add_suffixes(stage, &flow.resources, &hashed)?,
-        false => references::bind(stage, &hashed, Binding::ByText)?,
+        false => references::bind(stage, &hashed, Binding::ByText, &last.references)?,
     };
     let expanded = vars::expand(stage, named, &flow.vars)?;
     let wanted = metadata::Wanted::new(settings, stage.options);
-    let finished = stage.each("(finish)", &expanded, |resource, author| {
+    let finished = stage.each_reusing("(finish)", &expanded, &last.finished, |resource, author| {
         validate(&resource.document)?;
         wanted.write(resource, author)
     })?;
@@ -101,9 +138,9 @@ pub(crate) fn run_global_steps(
     deferred: Option<&Deferred>,
 ) -> Result<Vec<Fault>, Faults> {
     flow.has_bindings = true;
-    flow.resources = references::bind(stage, &flow.resources, Binding::ForGood)?;
+    flow.resources = references::bind(stage, &flow.resources, Binding::ForGood, &Default::default())?;
     let Some(deferred) = deferred else { return Ok(Vec::new()) };
     let (resources, findings) = global::run(stage, &flow.resources, deferred)?;
-    flow.resources = references::bind(stage, &resources, Binding::ForGood)?;
+    flow.resources = references::bind(stage, &resources, Binding::ForGood, &Default::default())?;
     Ok(findings)
 }

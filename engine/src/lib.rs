@@ -49,6 +49,7 @@ mod provenance;
 mod remote;
 mod report;
 mod resource;
+mod reuse;
 mod schema;
 mod secrecy;
 mod template;

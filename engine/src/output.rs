@@ -1,10 +1,13 @@
 //! A finished build as text.
 
+use std::sync::Arc;
+
 use compose_yaml::Shape;
 
 use crate::diagnostic::{Fault, Faults};
 use crate::report::Diagnostic;
 use crate::resource::{Id, Resource};
+use crate::reuse::Reuse;
 use crate::threads::{MANY_RESOURCES, Threads};
 use crate::transform::about;
 
@@ -17,7 +20,10 @@ pub struct Build {
 
 /// One resource of the output.
 #[derive(Clone, Debug)]
-pub struct Document {
+pub struct Document(Arc<Printed>);
+
+#[derive(Debug)]
+struct Printed {
     id: Id,
     yaml: String,
 }
@@ -51,43 +57,47 @@ impl Build {
 impl Document {
     /// The resource's text, which ends in a line feed.
     pub fn yaml(&self) -> &str {
-        &self.yaml
+        &self.0.yaml
     }
 
     /// Its API group; empty for the core group.
     pub fn group(&self) -> &str {
-        &self.id.gvk.group
+        &self.0.id.gvk.group
     }
 
     /// Its API version, without the group.
     pub fn version(&self) -> &str {
-        &self.id.gvk.version
+        &self.0.id.gvk.version
     }
 
     /// Its kind.
     pub fn kind(&self) -> &str {
-        &self.id.gvk.kind
+        &self.0.id.gvk.kind
     }
 
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.id.name
+        &self.0.id.name
     }
 
     /// Its namespace, which is `default` if it states none; `None` if its kind is cluster-scoped.
     pub fn namespace(&self) -> Option<&str> {
-        (!self.id.cluster_scoped).then(|| self.id.effective_namespace())
+        (!self.0.id.cluster_scoped).then(|| self.0.id.effective_namespace())
     }
 }
 
-pub(crate) fn print(threads: &Threads, resources: &[Resource]) -> Result<Vec<Document>, Faults> {
+pub(crate) fn print(threads: &Threads, resources: &[Resource], last: &Reuse<Document>) -> Result<Vec<Document>, Faults> {
     let print = |resource: &Resource| {
         let mut yaml = String::with_capacity(size_hint(resource));
         compose_yaml::print(&resource.document, &mut yaml).map_err(|error| about(resource, Fault::from(error)))?;
-        Ok::<_, Fault>(Document { id: resource.id.clone(), yaml })
+        Ok::<_, Fault>(Document(Arc::new(Printed { id: resource.id.clone(), yaml })))
     };
-    let bytes: usize = resources.iter().map(size_hint).sum();
-    Faults::gather(threads.map_if(resources.len() >= MANY_RESOURCES || bytes > 256 << 10, resources, print))
+    let compute = |indices: Vec<usize>| {
+        let bytes = || indices.iter().map(|index| size_hint(&resources[*index])).sum::<usize>();
+        let is_large = indices.len() >= MANY_RESOURCES || bytes() > 256 << 10;
+        threads.map_if(is_large, &indices, |index| print(&resources[*index]))
+    };
+    Faults::gather(last.answers(&(), resources.iter(), compute))
 }
 
 /// Roughly how long the resource's text will be, from how long its parts were where they were read.

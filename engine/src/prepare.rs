@@ -130,7 +130,7 @@ impl Preparer<'_> {
     /// A pass that kustomize would run as `times` plugins of one kind.
     fn pass(self, plugin: &str, times: usize, span: Span, effect: Effect) -> Pass {
         let credit = self.configured_in().map(|path| credit(&path, &[("apiVersion", "builtin"), ("kind", plugin)]));
-        Pass { effect, span, credits: credit.map_or_else(Vec::new, |credit| vec![credit; times]) }
+        Pass::new(effect, span, credit.map_or_else(Vec::new, |credit| vec![credit; times]))
     }
 
     /// A pass for each entry, since a patch can remove the credits of those before it.

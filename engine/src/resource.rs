@@ -222,6 +222,11 @@ impl Resource {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Tells this version from every other that exists at the same time.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// This version and all before it, newest first.
     pub fn history(&self) -> impl Iterator<Item = &Resource> {
         std::iter::successors(Some(self), |resource| resource.previous.as_ref())

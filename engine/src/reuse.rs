@@ -1,23 +1,97 @@
-//! Spares a rerun step the resources that it has seen before.
+//! Spares a step that runs again the resources that it has seen before.
 //!
-//! salsa reruns a whole step when one resource of its input changes. An overlay's `namespace` then has one new resource
-//! to work on, and thousands for which its last answer still holds.
+//! salsa reruns a whole step when any of its input changes. After an edit to one of a thousand bases, the root's steps
+//! are given nearly the same versions as before, and a pure function of a version need not be computed twice.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
+use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Result;
-use crate::resource::{Resource, Version};
+use crate::resource::Resource;
 
-/// The last answers of a pure function of one resource and of `Given`.
-pub(crate) struct Reuse<T, Given>(Mutex<Option<Record<T, Given>>>);
+/// Fewer resources than this are quicker to do again than to remember.
+const WORTHWHILE: usize = 256;
 
-struct Record<T, Given> {
+/// A function's last answers. Besides the resource, an answer may depend only on `Given` and on what outlives this value.
+pub(crate) struct Reuse<T, Given = ()>(Mutex<Option<Last<T, Given>>>);
+
+struct Last<T, Given> {
     given: Given,
-    /// Holding the inputs keeps their addresses from being used again.
     answers: Vec<(Resource, T)>,
+}
+
+impl<T: Clone, Given: PartialEq + Clone> Reuse<T, Given> {
+    /// An answer for each resource, in order. `compute` is given the indices of those that have none yet.
+    pub fn answers<'r, E>(
+        &self,
+        given: &Given,
+        resources: impl ExactSizeIterator<Item = &'r Resource> + Clone,
+        compute: impl FnOnce(Vec<usize>) -> Vec<Result<T, E>>,
+    ) -> Vec<Result<T, E>> {
+        self.answers_unless(given, resources, |_| |_: &T| false, compute)
+    }
+
+    /// As [`Reuse::answers`], for answers that depend on other resources too. `is_stale` is first shown the versions that
+    /// have come or gone, and then judges each old answer.
+    pub fn answers_unless<'r, E, Judge: Fn(&T) -> bool>(
+        &self,
+        given: &Given,
+        resources: impl ExactSizeIterator<Item = &'r Resource> + Clone,
+        is_stale: impl FnOnce(Vec<Resource>) -> Judge,
+        compute: impl FnOnce(Vec<usize>) -> Vec<Result<T, E>>,
+    ) -> Vec<Result<T, E>> {
+        if resources.len() < WORTHWHILE {
+            return compute((0..resources.len()).collect());
+        }
+        let slot = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let last = slot().take().filter(|last| last.given == *given);
+        let Some(Last { answers: old, .. }) = last else {
+            let answers = compute((0..resources.len()).collect());
+            let pairs = resources.zip(&answers).map(|(resource, answer)| Some((resource.clone(), answer.as_ref().ok()?.clone())));
+            *slot() = pairs.collect::<Option<_>>().map(|answers| Last { given: given.clone(), answers });
+            return answers;
+        };
+        let (mut known, changed) = line_up(old, resources.clone());
+        let is_stale = is_stale(changed);
+        known.iter_mut().for_each(|pair| _ = pair.take_if(|(_, answer)| is_stale(answer)));
+        let mut computed = compute((0..known.len()).filter(|index| known[*index].is_none()).collect()).into_iter();
+        let answer = |(pair, resource): (&mut Option<(Resource, T)>, &Resource)| match pair {
+            Some((_, answer)) => Ok(answer.clone()),
+            None => {
+                let answer = computed.next().expect("each index has an answer")?;
+                *pair = Some((resource.clone(), answer.clone()));
+                Ok(answer)
+            }
+        };
+        let answers = known.iter_mut().zip(resources).map(answer).collect();
+        // A resource without an answer would be missing from the next run's changes, so a failed run is forgotten.
+        *slot() = known.into_iter().collect::<Option<_>>().map(|answers| Last { given: given.clone(), answers });
+        answers
+    }
+}
+
+/// Each resource's old answer, and the versions that only one of the two lists has.
+fn line_up<'r, T>(
+    old: Vec<(Resource, T)>,
+    resources: impl Iterator<Item = &'r Resource>,
+) -> (Vec<Option<(Resource, T)>>, Vec<Resource>) {
+    let addresses: Vec<usize> = old.iter().map(|(resource, _)| resource.address()).collect();
+    let positions = LazyCell::new(|| addresses.iter().copied().zip(0..).collect::<FxHashMap<usize, usize>>());
+    let mut old: Vec<_> = old.into_iter().map(Some).collect();
+    let (mut next, mut changed) = (0, Vec::new());
+    let find = |resource: &Resource| {
+        let address = resource.address();
+        let found = if addresses.get(next) == Some(&address) { Some(next) } else { positions.get(&address).copied() };
+        next = found.unwrap_or(next) + 1;
+        let pair = found.and_then(|position| old[position].take());
+        changed.extend(pair.is_none().then(|| resource.clone()));
+        pair
+    };
+    let known = resources.map(find).collect();
+    changed.extend(old.into_iter().flatten().map(|(resource, _)| resource));
+    (known, changed)
 }
 
 impl<T, Given> Default for Reuse<T, Given> {
@@ -26,46 +100,8 @@ impl<T, Given> Default for Reuse<T, Given> {
     }
 }
 
-impl<T, Given> std::fmt::Debug for Reuse<T, Given> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl<T, Given> fmt::Debug for Reuse<T, Given> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Reuse")
-    }
-}
-
-impl<T: Clone, Given: PartialEq> Reuse<T, Given> {
-    /// An answer for each input. `compute` gets the positions of those that are not known, and answers in that order.
-    pub fn answers(
-        &self,
-        given: Given,
-        inputs: &[&Resource],
-        compute: impl FnOnce(&[usize]) -> Vec<Result<T>>,
-    ) -> Vec<Result<T>> {
-        let record = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let last = record().take().filter(|last| last.given == given);
-        let mut last: Vec<Option<(Resource, T)>> = last.into_iter().flat_map(|last| last.answers).map(Some).collect();
-        let moved: OnceCell<FxHashMap<*const Version, usize>> = OnceCell::new();
-        let address = |resource: &Resource| std::ptr::from_ref::<Version>(resource);
-        // Inputs mostly come in the order of last time, so the place after the last find is tried first.
-        let mut next = 0;
-        let mut take = |input: &Resource| {
-            let is_at = |place: &usize| matches!(last.get(*place), Some(Some((known, _))) if known.is_same_version(input));
-            let index = || last.iter().zip(0..).filter_map(|(known, n)| Some((address(&known.as_ref()?.0), n))).collect();
-            let place = Some(next).filter(is_at).or_else(|| moved.get_or_init(index).get(&address(input)).copied());
-            next = place.unwrap_or(next) + 1;
-            last[place?].take()
-        };
-        let mut known: Vec<Option<(Resource, T)>> = inputs.iter().map(|input| take(input)).collect();
-        let unknown: Vec<usize> = (0..inputs.len()).filter(|position| known[*position].is_none()).collect();
-        let mut computed = compute(&unknown).into_iter();
-        let answer = |(known, input): (&mut Option<(Resource, T)>, &&Resource)| match known {
-            Some((_, answer)) => Ok(answer.clone()),
-            None => {
-                let answer = computed.next().expect("there is an answer for each unknown input")?;
-                Ok(known.insert(((*input).clone(), answer)).1.clone())
-            }
-        };
-        let answers = known.iter_mut().zip(inputs).map(answer).collect();
-        *record() = Some(Record { given, answers: known.into_iter().flatten().collect() });
-        answers
     }
 }

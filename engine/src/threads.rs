@@ -55,13 +55,13 @@ impl Threads {
     }
 
     /// Maps a pure function over resources or the like, in order.
-    pub fn map<T: Sync, U: Send>(&self, items: &[T], each: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    pub fn map<T: Sync, U: Send>(&self, items: &[T], each: impl Fn(&T) -> U + Sync) -> Vec<U> {
         self.map_if(items.len() >= MANY_RESOURCES, items, each)
     }
 
-    pub fn map_if<T: Sync, U: Send>(&self, large: bool, items: &[T], each: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    pub fn map_if<T: Sync, U: Send>(&self, large: bool, items: &[T], each: impl Fn(&T) -> U + Sync) -> Vec<U> {
         match (large && items.len() > 1).then(|| self.pool()).flatten() {
-            Some(pool) => pool.install(|| items.par_iter().map(each).collect()),
+            Some(pool) => pool.install(|| items.par_iter().map(&each).collect()),
             None => items.iter().map(each).collect(),
         }
     }

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use compose_yaml::Span;
 use ecow::EcoString;
 
-pub(crate) use self::canvas::{Canvas, Tools, about};
+pub(crate) use self::canvas::{Canvas, PassReuse, Tools, about};
 use self::select::Selection;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
@@ -50,6 +50,7 @@ pub(crate) struct Pass {
     pub span: Span,
     /// With `buildMetadata`: how the annotations name this pass, once for each plugin that kustomize would run.
     pub credits: Vec<EcoString>,
+    reuse: PassReuse,
 }
 
 #[derive(Debug)]
@@ -112,6 +113,10 @@ impl Action {
 }
 
 impl Pass {
+    pub fn new(effect: Effect, span: Span, credits: Vec<EcoString>) -> Pass {
+        Pass { effect, span, credits, reuse: PassReuse::default() }
+    }
+
     fn apply(&self, canvas: &mut Canvas) -> Result<()> {
         match &self.effect {
             Effect::Nothing => Ok(()),
@@ -119,9 +124,9 @@ impl Pass {
                 all.iter().try_for_each(|generated| generated.absorb(canvas, self.credits.first()))
             }
             Effect::Patch(all) => all.iter().try_for_each(|patch| patch.apply(canvas)),
-            Effect::Namespace(namespace) => namespace.apply(canvas),
-            Effect::Affix(affix) => affix.apply(canvas),
-            Effect::Labels(labels) => labels.apply(canvas),
+            Effect::Namespace(namespace) => namespace.apply(canvas, &self.reuse),
+            Effect::Affix(affix) => affix.apply(canvas, &self.reuse),
+            Effect::Labels(labels) => labels.apply(canvas, &self.reuse),
             Effect::Replicas(replicas) => replicas.apply(canvas),
             Effect::Images(images) => images.apply(canvas),
             Effect::Replacements(all) => all.iter().try_for_each(|replacement| replacement.apply(canvas)),

@@ -1,20 +1,24 @@
 //! Name references: a field that holds a former name of a resource is given its present one.
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use compose_yaml::{Shape, Tag, Value};
 use ecow::EcoString;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Stage;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
-use crate::kubernetes::config::Referent;
+use crate::kubernetes::config::{Config, Referent};
 use crate::kubernetes::field_spec::{Change, Edit, Field, Leaf, Trail, scalar_in_place_of};
 use crate::resource::notes::{self, Bound, CopiedNames, Pointer};
 use crate::resource::{Author, Id, Identity, Resource};
+use crate::reuse::Reuse;
+use crate::transform::about;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Binding {
@@ -38,27 +42,44 @@ struct Directory<'r> {
     by_identity: OnceLock<FxHashMap<&'r Identity, &'r Resource>>,
 }
 
-pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding) -> Result<Vec<Resource>> {
-    let directory = Directory::new(resources, binding);
-    let referents = stage.config.referents();
-    let mut by_type: FxHashMap<(&Gvk, &str), Vec<(&Referent, &Field)>> = FxHashMap::default();
-    for resource in resources {
-        let (gvk, kind) = (&resource.id.gvk, resource.original().0);
-        by_type.entry((gvk, kind)).or_insert_with(|| {
-            let all = referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
-            all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
-        });
-    }
-    stage.each("(references)", resources, |resource, author| {
-        let holder = resource.clone();
-        let fields = &by_type[&(&holder.id.gvk, holder.original().0)];
-        if fields.is_empty() {
-            return Ok(());
+/// The resources whose references were last followed by text, and what that depended on.
+pub(super) type Followed = Reuse<(Resource, Consulted), Config>;
+
+/// What following one resource's references has asked of the other resources.
+#[derive(Clone, Default)]
+pub(super) struct Consulted {
+    /// The hashes of the names that were looked up.
+    names: SmallVec<[u64; 4]>,
+    /// Whether it asked something that any resource could change.
+    everything: bool,
+}
+
+pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding, last: &Followed) -> Result<Vec<Resource>> {
+    let (stamp, referents) = (stage.stamp("(references)"), stage.config.referents());
+    let author = Author { stamp: &stamp, schema: stage.schema };
+    let compute = |indices: Vec<usize>| {
+        let directory = Directory::new(resources, binding);
+        let mut by_type: FxHashMap<(&Gvk, &str), Vec<(&Referent, &Field)>> = FxHashMap::default();
+        for resource in indices.iter().map(|index| &resources[*index]) {
+            let (gvk, kind) = (&resource.id.gvk, resource.original().0);
+            by_type.entry((gvk, kind)).or_insert_with(|| {
+                let all = referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
+                all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
+            });
         }
-        let referrer =
-            Referrer { directory: &directory, subject_namespaces: subject_namespaces(&holder)?, holder: &holder };
-        fields.iter().try_for_each(|(referent, field)| referrer.follow(resource, author, &referent.gvk, field))
-    })
+        stage.threads.map(&indices, |index| {
+            let holder = &resources[*index];
+            let fields = &by_type[&(&holder.id.gvk, holder.original().0)];
+            directory.follow_all(holder, author, fields).map_err(|fault| about(holder, fault))
+        })
+    };
+    let is_stale = |changed: Vec<Resource>| {
+        let names = changed.iter().flat_map(|resource| former(resource, binding));
+        let names: FxHashSet<u64> = names.map(|(_, name)| FxBuildHasher.hash_one(name)).collect();
+        move |(_, asked): &(Resource, Consulted)| asked.everything || asked.names.iter().any(|name| names.contains(name))
+    };
+    let answers = last.answers_unless(&stage.config, resources.iter(), is_stale, compute);
+    answers.into_iter().map(|answer| Ok(answer?.0)).collect()
 }
 
 /// Gives bound references and copied names the suffixes that hashing has added. The two lists correspond.
@@ -124,6 +145,22 @@ impl<'r> Directory<'r> {
         directory
     }
 
+    fn follow_all(
+        &self,
+        holder: &Resource,
+        author: Author,
+        fields: &[(&Referent, &Field)],
+    ) -> Result<(Resource, Consulted)> {
+        let mut resource = holder.clone();
+        if fields.is_empty() {
+            return Ok((resource, Consulted::default()));
+        }
+        let subject_namespaces = subject_namespaces(holder)?;
+        let referrer = Referrer { directory: self, holder, subject_namespaces, consulted: RefCell::default() };
+        fields.iter().try_for_each(|(referent, field)| referrer.follow(&mut resource, author, &referent.gvk, field))?;
+        Ok((resource, referrer.consulted.into_inner()))
+    }
+
     fn moves(&self) -> &FxHashMap<&'r str, FxHashSet<&'r str>> {
         self.moves.get_or_init(|| {
             let mut moves: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
@@ -172,6 +209,7 @@ struct Referrer<'a, 'r> {
     directory: &'a Directory<'r>,
     holder: &'a Resource,
     subject_namespaces: Vec<&'a str>,
+    consulted: RefCell<Consulted>,
 }
 
 /// One reference: a name, and the map around it if that can say a namespace too.
@@ -217,7 +255,9 @@ impl<'r> Referrer<'_, 'r> {
     fn rewrite(&self, reference: &Reference, target: &Gvk, field: &Field, edits: &mut Vec<Edit>) -> Result<()> {
         let (name, holder) = (reference.name, &self.holder.identity);
         let bound = name.note::<Bound>();
-        let found = match (bound, name.note::<CopiedNames>()) {
+        let copied = name.note::<CopiedNames>();
+        self.consulted.borrow_mut().everything |= bound.is_some() || copied.is_some();
+        let found = match (bound, copied) {
             (Some(bound), _) => self.directory.find(&bound.to.resolve(holder)),
             (_, Some(copied)) => {
                 let whole = copied.ends.first().filter(|_| copied.is_whole);
@@ -278,6 +318,7 @@ impl<'r> Referrer<'_, 'r> {
         candidates.retain(|resource| has_been(resource, target));
         if let Some(namespace) = reference.map.and_then(|map| map.get("namespace")).map(Value::text) {
             // A namespace means where a resource began, unless none within reach began there.
+            self.consulted.borrow_mut().everything = true;
             let began_here = self.directory.moves().get(namespace).is_some_and(|present| self.reaches_any(present));
             candidates.retain(|resource| {
                 namespace == if began_here { resource.original().2 } else { resource.id.effective_namespace() }
@@ -320,6 +361,7 @@ impl<'r> Referrer<'_, 'r> {
 
     /// The resources that have had a name and that the holder may refer to, in order.
     fn reachable(&self, name: &str) -> Candidates<'r> {
+        self.consulted.borrow_mut().names.push(FxBuildHasher.hash_one(name));
         let Some((name, all)) = self.directory.by_name.get_key_value(name) else { return Candidates::new() };
         let own = self.holder.id.effective_namespace();
         if self.holder.id.cluster_scoped {

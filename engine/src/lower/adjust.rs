@@ -12,7 +12,8 @@ use super::routes::{advance, reaches, unknown_path};
 use crate::code::Code;
 use crate::db::Db;
 use crate::diagnostic::{Fault, Faults, Result};
-use crate::load::{Loaded, Step, Work, loaded, reload_step};
+use crate::load::summary::summary;
+use crate::load::{Loaded, Step, Work, reload_step};
 use crate::manifest::shapes::Text;
 use crate::manifest::{Kind, Operation, Override, Scope};
 
@@ -102,9 +103,9 @@ fn place_own(db: &dyn Db, step: &Arc<Step>, overrides: &[Pending]) -> Result<Pla
 }
 
 fn check_kind(db: &dyn Db, step: &Step, entry: &crate::load::Entry) -> Result<()> {
-    let Ok(inner) = loaded(db, entry.file) else { return Ok(()) };
+    let Some(inner) = summary(db, entry.file).kind else { return Ok(()) };
     let in_composition = step.home.kind == Kind::Composition;
-    let (found, hint) = match (&step.work, inner.home.kind) {
+    let (found, hint) = match (&step.work, inner) {
         (Work::Import(_), Kind::Component) if in_composition => ("a Component", "use `include`"),
         (Work::Import(_), Kind::Component) => ("a Component", "list it under `components`"),
         (Work::Include(_), Kind::Kustomization) if !in_composition => {

@@ -92,7 +92,7 @@ impl Preparer<'_> {
                 true => Vec::from_iter(rendered.next()),
                 false => self.plugin(document, id).map_err(|fault| fault.or_at(span))?,
             };
-            passes.extend(effects.into_iter().map(|effect| Pass { effect, span, credits: Vec::new() }));
+            passes.extend(effects.into_iter().map(|effect| Pass::new(effect, span, Vec::new())));
             if let (Some(pass), Some(file)) = (passes.last_mut(), file) {
                 pass.credits.push(credit(file, &by));
             }

@@ -15,6 +15,7 @@ use crate::kubernetes::config::Config;
 use crate::options::Options;
 use crate::program::Runner;
 use crate::resource::{Author, Identity, Resource, check_distinct};
+use crate::reuse::Reuse;
 
 /// What a transform may consult.
 #[derive(Clone, Copy)]
@@ -24,6 +25,8 @@ pub(crate) struct Tools<'a> {
     pub options: &'a Options,
     pub runner: &'a dyn Runner,
 }
+
+pub(crate) type PassReuse = Reuse<Resource, Config>;
 
 pub(crate) struct Canvas<'a> {
     pub pool: &'a mut dyn Pool,
@@ -135,7 +138,11 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn update(&mut self, slots: &[Slot], update: &Update) -> Result<()> {
-        for (slot, resource) in slots.iter().zip(self.pool.updated(slots, update)) {
+        self.put_each(slots, self.pool.updated(slots, update))
+    }
+
+    fn put_each(&mut self, slots: &[Slot], updated: Vec<Result<Resource>>) -> Result<()> {
+        for (slot, resource) in slots.iter().zip(updated) {
             let resource = resource.map_err(|fault| about(self.get(*slot), fault))?;
             self.put(*slot, Some(resource));
         }
@@ -144,6 +151,20 @@ impl<'a> Canvas<'a> {
 
     pub fn update_all(&mut self, update: &Update) -> Result<()> {
         self.update(&self.all(), update)
+    }
+
+    /// As [`Canvas::update_all`], for an update that consults only its pass and the field specs.
+    pub fn update_all_reusing(&mut self, reuse: &PassReuse, update: &Update) -> Result<()> {
+        // One global step runs for each import of its layer, and a custom schema can change apart from the step.
+        if self.is_global() || self.author().schema.is_custom() {
+            return self.update_all(update);
+        }
+        let slots = self.all();
+        let compute = |indices: Vec<usize>| {
+            self.pool.updated(&indices.into_iter().map(|index| slots[index]).collect::<Slots>(), update)
+        };
+        let updated = reuse.answers(self.tools.config, slots.iter().map(|slot| self.get(*slot)), compute);
+        self.put_each(&slots, updated)
     }
 
     /// A resource that this step brings into being, yet to be added.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use compose_yaml::{Entry, Span, Style, Tag, Value};
 
-use super::{Canvas, Fields};
+use super::{Canvas, Fields, PassReuse};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
@@ -30,7 +30,7 @@ pub(crate) enum Reach {
 }
 
 impl Labels {
-    pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+    pub fn apply(&self, canvas: &mut Canvas, reuse: &PassReuse) -> Result<()> {
         let (author, fields) = (canvas.author(), self.fields(canvas.tools.config)?);
         let entry = |(key, text): (&crate::manifest::shapes::Word, &crate::manifest::shapes::Text)| {
             let style = if compose_yaml::resolve(text) == Tag::Str { Style::Plain } else { Style::DoubleQuoted };
@@ -44,7 +44,7 @@ impl Labels {
         if entries.is_empty() {
             return Ok(());
         }
-        canvas.update_all(&|resource| {
+        canvas.update_all_reusing(reuse, &|resource| {
             entries.iter().try_for_each(|(entry, twin)| add(resource, author, &fields, entry, twin))
         })
     }

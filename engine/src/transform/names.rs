@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use compose_yaml::{Span, Tag, Value};
 use ecow::EcoString;
 
-use super::{Canvas, Fields};
+use super::{Canvas, Fields, PassReuse};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
@@ -51,12 +51,12 @@ fn is_binding(kind: &str) -> bool {
 }
 
 impl Namespace {
-    pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+    pub fn apply(&self, canvas: &mut Canvas, reuse: &PassReuse) -> Result<()> {
         if self.name.is_empty() {
             return Ok(());
         }
         let (author, fields) = (canvas.author(), self.fields.get(canvas.tools.config));
-        canvas.update_all(&|resource| {
+        canvas.update_all_reusing(reuse, &|resource| {
             if resource.past.is_from_chart {
                 return Ok(());
             }
@@ -119,9 +119,9 @@ impl Namespace {
 }
 
 impl Affix {
-    pub fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+    pub fn apply(&self, canvas: &mut Canvas, reuse: &PassReuse) -> Result<()> {
         let (author, fields) = (canvas.author(), self.fields.get(canvas.tools.config));
-        canvas.update_all(&|resource| self.apply_to(resource, author, fields))
+        canvas.update_all_reusing(reuse, &|resource| self.apply_to(resource, author, fields))
     }
 
     fn apply_to(&self, resource: &mut Resource, author: Author, fields: &[Field]) -> Result<()> {

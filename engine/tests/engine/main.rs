@@ -1,6 +1,7 @@
 //! What the engine promises about its cache and its threads, tested through its public API.
 
 mod cache;
+mod large;
 mod migration;
 mod properties;
 mod threads;
