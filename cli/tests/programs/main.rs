@@ -1,6 +1,7 @@
 //! Tests that need real programs, servers or timing. One module for each subject.
 
 mod common;
+mod batch;
 mod drawing;
 mod edit;
 mod functions;
@@ -15,3 +16,4 @@ mod process;
 #[cfg(unix)]
 mod remote;
 mod revision;
+mod watch;
