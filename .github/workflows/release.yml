@@ -33,7 +33,7 @@ jobs:
           cargo +stable build --release --locked --package compose-cli --target "$TARGET"
       - name: Build an example with the result
         run: |
-          "target/$TARGET/release/$BINARY" build examples/late-namespace/compose/prod
+          "target/$TARGET/release/$BINARY" build examples/overlay-namespace/composition/prod
       - name: Archive
         run: |
           cp LICENSE README.md "target/$TARGET/release"

@@ -104,7 +104,8 @@ fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
             return passed_over.chain(&faults.0).map(certain).collect();
         }
     };
-    let unprintable = crate::output::print(&db.shared().threads, &finished.resources, &Default::default()).err().unwrap_or_default();
+    let unprintable =
+        crate::output::print(&db.shared().threads, &finished.resources, &Default::default()).err().unwrap_or_default();
     let census = Census::new(finished);
     let noted: indexmap::IndexSet<&Fault> = schedule.findings(db).chain(&finished.findings).collect();
     let explained = noted.into_iter().map(|fault| cause::explain(fault, &probe.misses(fault.span), &census));

@@ -86,7 +86,11 @@ impl Document {
     }
 }
 
-pub(crate) fn print(threads: &Threads, resources: &[Resource], last: &Reuse<Document>) -> Result<Vec<Document>, Faults> {
+pub(crate) fn print(
+    threads: &Threads,
+    resources: &[Resource],
+    last: &Reuse<Document>,
+) -> Result<Vec<Document>, Faults> {
     let print = |resource: &Resource| {
         let mut yaml = String::with_capacity(size_hint(resource));
         compose_yaml::print(&resource.document, &mut yaml).map_err(|error| about(resource, Fault::from(error)))?;

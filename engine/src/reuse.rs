@@ -49,7 +49,9 @@ impl<T: Clone, Given: PartialEq + Clone> Reuse<T, Given> {
         let last = slot().take().filter(|last| last.given == *given);
         let Some(Last { answers: old, .. }) = last else {
             let answers = compute((0..resources.len()).collect());
-            let pairs = resources.zip(&answers).map(|(resource, answer)| Some((resource.clone(), answer.as_ref().ok()?.clone())));
+            let pairs = resources
+                .zip(&answers)
+                .map(|(resource, answer)| Some((resource.clone(), answer.as_ref().ok()?.clone())));
             *slot() = pairs.collect::<Option<_>>().map(|answers| Last { given: given.clone(), answers });
             return answers;
         };

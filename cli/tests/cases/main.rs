@@ -1,4 +1,4 @@
-//! Runs each txtar file in `tests/cases`, and each page of `spec` and `examples`, as a test. See `tests/README.md`.
+//! Runs each txtar file in `tests/cases`, and each page with commands, as a test. See `tests/README.md`.
 
 mod case;
 #[path = "../programs/common.rs"]
@@ -28,6 +28,8 @@ fn main() {
             trials.push(Trial::test(format!("{top}/{name}"), move || page::check(&path, &text)));
         }
     }
+    let readme = repository().join("README.md");
+    trials.push(Trial::test("README.md", move || page::check(&readme, &fs::read_to_string(&readme)?)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

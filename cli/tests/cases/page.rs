@@ -6,14 +6,16 @@ use std::path::Path;
 use libtest_mimic::Failed;
 
 use crate::case::KUSTOMIZE;
-use crate::common::{Run, Tree, files_in, is_set, words};
+use crate::common::{Run, Tree, files_in, is_set, repository, words};
 
 /// Only a page with this line is run.
 pub const MARK: &str = "<!-- The commands on this page run as tests. -->";
 
 pub fn check(path: &Path, page: &str) -> Result<(), Failed> {
     let tree = Tree::new(&[]);
-    files_in(path.parent().expect("a page is in a folder")).iter().for_each(|(path, text)| tree.write(path, text));
+    if let Some(folder) = path.parent().filter(|folder| *folder != repository()) {
+        files_in(folder).iter().for_each(|(path, text)| tree.write(path, text));
+    }
     let (mut actual, mut unused, mut lines) = (String::new(), None, page.split_inclusive('\n'));
     while let Some(line) = lines.next() {
         actual += line;
@@ -21,6 +23,7 @@ pub fn check(path: &Path, page: &str) -> Result<(), Failed> {
         let mut block: String = lines.by_ref().take_while(|line| line.trim_end() != "```").collect();
         match (language.trim(), block.strip_prefix("# ").and_then(|rest| rest.split_once('\n'))) {
             ("console", _) => (block, unused) = (replay(&tree, &block)?, None),
+            ("mermaid", _) => block = format!("%% {}", replay(&tree, block.trim_start_matches("%% "))?),
             ("yaml", Some((name, _))) => {
                 // The comment stays in the file, so that the line numbers in a message are those of the block.
                 tree.write(name.trim(), &block);

@@ -1,7 +1,7 @@
 //! Tests that need real programs, servers or timing. One module for each subject.
 
-mod common;
 mod batch;
+mod common;
 mod drawing;
 mod edit;
 mod functions;

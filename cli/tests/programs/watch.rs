@@ -62,7 +62,8 @@ fn an_edit_reruns_only_what_it_affects() {
     fs::rename(watching.tree.path("next.tmp"), watching.tree.path("envs/dev/kustomization.yaml")).unwrap();
     let said = watching.until("envs/dev", "namespace: lab");
     let rows = said.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
-    let ran: Vec<&str> = rows.filter(|row| row.len() == 5 && row[1] == "1" && row[3] != "(print)").map(|row| row[4]).collect();
+    let ran: Vec<&str> =
+        rows.filter(|row| row.len() == 5 && row[1] == "1" && row[3] != "(print)").map(|row| row[4]).collect();
     assert!(!ran.is_empty() && ran.iter().all(|file| *file == "envs/dev/kustomization.yaml"), "{said}");
 }
 

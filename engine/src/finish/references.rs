@@ -63,7 +63,8 @@ pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding, last
         for resource in indices.iter().map(|index| &resources[*index]) {
             let (gvk, kind) = (&resource.id.gvk, resource.original().0);
             by_type.entry((gvk, kind)).or_insert_with(|| {
-                let all = referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
+                let all =
+                    referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
                 all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
             });
         }
@@ -76,7 +77,9 @@ pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding, last
     let is_stale = |changed: Vec<Resource>| {
         let names = changed.iter().flat_map(|resource| former(resource, binding));
         let names: FxHashSet<u64> = names.map(|(_, name)| FxBuildHasher.hash_one(name)).collect();
-        move |(_, asked): &(Resource, Consulted)| asked.everything || asked.names.iter().any(|name| names.contains(name))
+        move |(_, asked): &(Resource, Consulted)| {
+            asked.everything || asked.names.iter().any(|name| names.contains(name))
+        }
     };
     let answers = last.answers_unless(&stage.config, resources.iter(), is_stale, compute);
     answers.into_iter().map(|answer| Ok(answer?.0)).collect()
