@@ -18,9 +18,16 @@ pub fn diagnostics(diagnostics: &[Diagnostic], severity: Severity) -> String {
     let mut text = String::new();
     for diagnostic in diagnostics {
         _ = handler.render_report(&mut text, &Drawn::new(diagnostic, severity));
+        if diagnostic.hint.is_none() {
+            trail(diagnostic).for_each(|line| _ = writeln!(text, "  {}", printable(&line)));
+        }
         text.push('\n');
     }
     text
+}
+
+fn trail(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
+    diagnostic.trail.iter().map(|place| format!("reached from {place}"))
 }
 
 /// A diagnostic as miette wants it. Its source is the quoted lines end to end, each of which knows its file and number.
@@ -91,9 +98,8 @@ impl miette::Diagnostic for Drawn<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn Display + '_>> {
-        let trail = self.diagnostic.trail.iter().map(|place| format!("reached from {place}"));
-        let lines: Vec<String> = self.diagnostic.hint.iter().cloned().chain(trail).collect();
-        (!lines.is_empty()).then(|| Box::new(printable(&lines.join("\n"))) as Box<dyn Display>)
+        let lines: Vec<String> = [self.diagnostic.hint.clone()?].into_iter().chain(trail(self.diagnostic)).collect();
+        Some(Box::new(printable(&lines.join("\n"))))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
