@@ -37,6 +37,8 @@ pub(crate) struct CopiedNames {
     pub ends: Vec<(usize, Pointer)>,
     /// Whether the text is one name and nothing else.
     pub is_whole: bool,
+    /// A scalar has one note, so an image that holds such names keeps its [`FormerImages`] here.
+    pub former_images: EcoVec<EcoString>,
 }
 
 /// Points from one resource to another, and stays true as imports lengthen the routes of both.
@@ -71,6 +73,18 @@ pub(crate) fn is_twin(value: &Value) -> bool {
     value.note::<Twin>().is_some()
 }
 
+pub(crate) fn former_images(image: &Value) -> EcoVec<EcoString> {
+    let among_names = || image.note::<CopiedNames>().map(|copied| copied.former_images.clone());
+    image.note::<FormerImages>().map(|note| note.0.clone()).or_else(among_names).unwrap_or_default()
+}
+
+pub(crate) fn with_former_images(image: Value, former_images: EcoVec<EcoString>) -> Value {
+    match image.note::<CopiedNames>().cloned() {
+        Some(copied) => image.with_note(CopiedNames { former_images, ..copied }),
+        None => image.with_note(FormerImages(former_images)),
+    }
+}
+
 pub(crate) fn without_note(value: &Value) -> Value {
     value.with_text(value.shared_text(), value.span())
 }
@@ -88,7 +102,7 @@ pub(crate) fn keep_names(old: &Value, new: Value) -> Value {
 pub(crate) fn keep_copies(old: &Value, new: Value, shift: usize) -> Value {
     let Some(copied) = old.note::<CopiedNames>() else { return new };
     let ends = copied.ends.iter().map(|(end, pointer)| (end + shift, pointer.clone())).collect();
-    new.with_note(CopiedNames { ends, is_whole: false })
+    new.with_note(CopiedNames { ends, is_whole: false, ..copied.clone() })
 }
 
 /// Gives every twin of `old` the value that has just replaced it, which the caller has marked through [`inherit`].

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 
 use compose_yaml::{Span, Value};
+use ecow::EcoVec;
 
 use super::pool::WholeBuild;
 use crate::code::Code;
@@ -97,7 +98,8 @@ impl Names {
             ends = vec![(text.len(), Pointer::new(holder, named.identity.clone()))];
         }
         if !ends.is_empty() {
-            *value = value.with_text(text, value.span()).with_note(CopiedNames { ends, is_whole: whole.is_some() });
+            let copied = CopiedNames { ends, is_whole: whole.is_some(), former_images: EcoVec::new() };
+            *value = value.with_text(text, value.span()).with_note(copied);
         }
         Ok(())
     }
@@ -113,7 +115,7 @@ pub(super) fn carried(tree: &Value, from: &Identity, to: Option<&Identity>) -> V
             }
             (_, Some(copied), Some(to)) => {
                 let ends = copied.ends.iter().map(|(end, pointer)| (*end, repoint(pointer, to))).collect();
-                Some(value.clone().with_note(CopiedNames { ends, is_whole: copied.is_whole }))
+                Some(value.clone().with_note(CopiedNames { ends, ..copied.clone() }))
             }
             (None, None, _) if !notes::is_twin(value) => None,
             _ => Some(notes::without_note(value)),

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use compose_yaml::{Shape, Span, Tag, Value};
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
+use super::copied_names::Names;
 use super::pool::{Key, Slot};
 use super::probe::Sought;
 use super::{Canvas, Fields};
@@ -17,8 +18,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::image::{Matcher, Rewrite};
 use crate::kubernetes::field_spec::{Change, Edit, Field, Leaf, Trail, scalar_in_place_of};
-use crate::resource::notes::FormerImages;
-use crate::resource::{Author, Resource};
+use crate::resource::{Author, Resource, notes};
 
 #[derive(Debug)]
 pub(crate) struct Images {
@@ -109,19 +109,29 @@ impl Images {
         sites.sort_by(|a, b| a.0.cmp(&b.0));
         for visits in sites.chunk_by(|a, b| a.0 == b.0) {
             let (trail, image) = &visits[0];
-            let new = self.rewrite(image, visits.len(), entries, tally)?;
+            let new = self.rewrite(resource, image, visits.len(), entries, tally)?;
             edits.extend(new.map(|new| Edit { trail: trail.clone(), change: Change::Set(new) }));
         }
         resource.apply(author, edits);
         Ok(())
     }
 
-    fn rewrite(&self, image: &Value, visits: usize, entries: &Range<usize>, tally: &Tally) -> Result<Option<Value>> {
+    fn rewrite(
+        &self,
+        holder: &Resource,
+        image: &Value,
+        visits: usize,
+        entries: &Range<usize>,
+        tally: &Tally,
+    ) -> Result<Option<Value>> {
         if !image.is_scalar() {
             return Err(Fault::new(Code::FieldType, image.span(), "an image must be a string"));
         }
         let mut text = image.shared_text();
-        let mut former = image.note::<FormerImages>().map_or_else(EcoVec::new, |note| note.0.clone());
+        let mut former = notes::former_images(image);
+        // The same text with a marker where a copied name is to get its hash, which goes if its part is replaced.
+        let names = Names::new();
+        let mut marked = names.mark(None, holder, image).map(|marked| marked.text().to_owned());
         let (mut next, mut written_at) = (entries.start, None);
         while let Some(index) =
             former.iter().chain([&text]).filter_map(|known| self.first_match(known, next..entries.end)).min()
@@ -140,18 +150,21 @@ impl Images {
             for visit in 0..visits {
                 if (visit == 0 && !is_current) || (is_current && entry.matcher.is_match(&text)) {
                     text = EcoString::from(entry.rewrite.apply(&text));
+                    marked = marked.map(|marked| entry.rewrite.apply(&marked));
                 }
             }
             former.extend((old != text).then_some(old));
             written_at = Some(entry.span);
         }
-        let new = written_at.map(|span| scalar_in_place_of(image, text, Tag::Untagged, span)).transpose()?;
-        Ok(new.map(|new| new.with_note(FormerImages(former))))
+        let Some(span) = written_at else { return Ok(None) };
+        let mut new = scalar_in_place_of(image, marked.map_or(text, EcoString::from), Tag::Untagged, span)?;
+        names.unmark(&holder.identity, &mut new, None, span)?;
+        Ok(Some(notes::with_former_images(new, former)))
     }
 
     /// The entries that leave this image alone only because they do not match its former names.
     pub fn passing_over(&self, image: &Value) -> Vec<usize> {
-        let mut known = image.note::<FormerImages>().map_or_else(EcoVec::new, |note| note.0.clone());
+        let mut known = notes::former_images(image);
         let (mut text, mut found) = (image.shared_text(), Vec::new());
         for (index, entry) in self.entries.iter().enumerate() {
             if entry.matcher.is_match(&text) {

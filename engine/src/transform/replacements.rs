@@ -12,6 +12,7 @@ use super::select::{Area, Selection};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::field::{self, FieldOptions, FieldPath, Location, Place};
+use crate::image;
 use crate::kubernetes::Gvk;
 use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
@@ -299,6 +300,15 @@ impl Target {
             names.unmark(&old.identity, new, reading.name_of.as_ref(), path.span())?;
             if let Some(former) = reading.value.note::<FormerImages>().filter(|_| new.text() == value.text()) {
                 *new = new.clone().with_note(FormerImages(former.0.clone()));
+            }
+            // An image whose tag alone is edited is still the image that it was.
+            if let Some(image) =
+                location.get(&old.document).filter(|_| Portion::picked_by(&self.options) != Portion::Whole)
+                && let former = notes::former_images(image)
+                && !former.is_empty()
+                && image::split(image.text()).0 == image::split(new.text()).0
+            {
+                *new = notes::with_former_images(new.clone(), former);
             }
             if let Some(twin) = location.get(&old.document).filter(|replaced| notes::is_twin(replaced)) {
                 // A note that says where a suffix goes matters more than staying a twin.
