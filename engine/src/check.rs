@@ -1,6 +1,8 @@
 //! Finds what is probably a mistake in a set of roots, and the cause of errors that come from the order of steps.
 
 mod cause;
+mod missed;
+mod near;
 mod stale;
 
 use std::path::{Path, PathBuf};
@@ -8,13 +10,16 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 
-pub(crate) use self::stale::stale_copies;
+pub(crate) use self::missed::{Missed, missed_targets};
+pub(crate) use self::stale::{is_stale, stale_copies};
 use crate::code::Code;
 use crate::db::{Database, Db};
-use crate::diagnostic::Fault;
+use crate::diagnostic::{Fault, Faults};
 use crate::engine::root_folder;
 use crate::evaluate::built;
 use crate::evaluate::schedule::{self, Schedule};
+use crate::load::loaded;
+use crate::manifest::Kind;
 use crate::options::Options;
 use crate::provenance::Census;
 use crate::report::Diagnostic;
@@ -22,8 +27,13 @@ use crate::transform::probe::{Probe, Purpose};
 use crate::world::World;
 
 /// The codes of the findings that do not stop a build.
-pub const WARNING_CODES: &[&str] =
-    &[Code::StaleCopy.name(), Code::LostImage.name(), Code::Unmatched.name(), Code::DroppedItems.name()];
+pub const WARNING_CODES: &[&str] = &[
+    Code::StaleCopy.name(),
+    Code::LostImage.name(),
+    Code::Unmatched.name(),
+    Code::MissedTarget.name(),
+    Code::DroppedItems.name(),
+];
 
 /// One thing that [`check`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,7 +94,7 @@ struct Suspect {
 fn sameness(fault: &Fault) -> impl Eq + std::hash::Hash + use<> {
     let (other, message) = match fault.code {
         Code::Unmatched | Code::DroppedItems => (None, None),
-        Code::StaleCopy | Code::LostImage => (fault.related.first().map(|(span, _)| *span), None),
+        Code::StaleCopy | Code::LostImage | Code::MissedTarget => (fault.related.first().map(|(span, _)| *span), None),
         _ => (None, Some(fault.message.clone())),
     };
     (fault.code, fault.span, other, message)
@@ -92,8 +102,9 @@ fn sameness(fault: &Fault) -> impl Eq + std::hash::Hash + use<> {
 
 fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
     let certain = |fault: &Fault| Suspect { fault: fault.clone(), is_certain: true };
-    let schedule = match root_folder(db, root).map_err(Into::into).and_then(|folder| schedule::load(db, folder)) {
-        Ok(layer) => Schedule::new(db, layer),
+    let load = |folder| Ok((schedule::load(db, folder)?, loaded(db, folder).as_ref()?.home.kind));
+    let (schedule, kind) = match root_folder(db, root).map_err(Faults::from).and_then(load) {
+        Ok((layer, kind)) => (Schedule::new(db, layer), kind),
         Err(faults) => return faults.0.iter().map(certain).collect(),
     };
     schedule.run(db);
@@ -107,7 +118,11 @@ fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
     let unprintable =
         crate::output::print(&db.shared().threads, &finished.resources, &Default::default()).err().unwrap_or_default();
     let census = Census::new(finished);
-    let noted: indexmap::IndexSet<&Fault> = schedule.findings(db).chain(&finished.findings).collect();
+    let mut noted: indexmap::IndexSet<&Fault> = schedule.findings(db).chain(&finished.findings).collect();
+    // A Component is written for an input, which it lacks as a root.
+    noted.retain(|fault| kind != Kind::Component || fault.code != Code::Unmatched);
     let explained = noted.into_iter().map(|fault| cause::explain(fault, &probe.misses(fault.span), &census));
-    explained.chain(stale_copies(finished).iter().chain(&unprintable.0).map(certain)).collect()
+    let missed = missed_targets(db, &schedule, finished);
+    let missed = missed.iter().map(|missed| &missed.fault);
+    explained.chain(stale_copies(finished).iter().chain(missed).chain(&unprintable.0).map(certain)).collect()
 }

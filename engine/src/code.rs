@@ -54,6 +54,7 @@ codes! {
     LostImage "lost-image" "An image entry matches only a name that the image no longer has.",
     DroppedItems "dropped-items" "A patch replaces a custom resource's whole list, and so drops named items from it.",
     StaleCopy "stale-copy" "A replacement's source changed later, and its target did not.",
+    MissedTarget "missed-target" "A replacement ran before one of its targets was there, which keeps its placeholder.",
     LostDocuments "lost-documents" "A UTF-16 file has documents after its first, which are not read.",
     ProgramFailed "program-failed" "An outside program is missing, fails, takes too long or prints something unusable.",
     FetchFailed "fetch-failed" "A repository, a remote file or a chart cannot be fetched.",

@@ -120,5 +120,9 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
     let print = || print(&db.shared().threads, &finished.resources, &last_build(db, schedule.root).1);
     let documents = db.shared().recorder.run(finished.span, "(print)", print)?;
-    Ok(Build::new(documents, warnings))
+    let mut build = Build::new(documents, warnings);
+    if db.shared().options.finds_secrets {
+        build.secret_fields = crate::explain::secret_fields(finished);
+    }
+    Ok(build)
 }

@@ -11,6 +11,7 @@ use std::path::Path;
 use compose_yaml::Span;
 use indexmap::IndexSet;
 
+pub(crate) use self::secrets::secret_fields;
 use crate::db::Db;
 use crate::diagnostic::Faults;
 use crate::engine::{Engine, evaluate};

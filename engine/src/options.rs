@@ -24,6 +24,8 @@ pub struct Options {
     pub jobs: Option<NonZeroUsize>,
     /// Keeps the record that [`Engine::take_timings`](crate::Engine::take_timings) returns.
     pub timings: bool,
+    /// Works out [`Build::secret_fields`](crate::Build::secret_fields).
+    pub finds_secrets: bool,
     pub(crate) purpose: crate::transform::probe::Purpose,
 }
 

@@ -16,6 +16,7 @@ use crate::transform::about;
 pub struct Build {
     documents: Vec<Document>,
     warnings: Vec<Diagnostic>,
+    pub(crate) secret_fields: Vec<(usize, Vec<String>)>,
 }
 
 /// One resource of the output.
@@ -30,7 +31,7 @@ struct Printed {
 
 impl Build {
     pub(crate) fn new(documents: Vec<Document>, warnings: Vec<Diagnostic>) -> Build {
-        Build { documents, warnings }
+        Build { documents, warnings, secret_fields: Vec::new() }
     }
 
     /// The resources, in the order of the output.
@@ -51,6 +52,13 @@ impl Build {
     /// What is probably a mistake, though the build succeeded.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// The scalars that a replacement or var joins to a Secret's data, each with the index of its document. In a path, an
+    /// item of a list goes by its `name`, or is the empty string. Empty unless
+    /// [`Options::finds_secrets`](crate::Options::finds_secrets) is set.
+    pub fn secret_fields(&self) -> &[(usize, Vec<String>)] {
+        &self.secret_fields
     }
 }
 

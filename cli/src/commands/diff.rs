@@ -10,7 +10,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use compose_engine::{Engine, Error, World};
+use compose_engine::{Engine, Error, Options, World};
 
 use self::report::Report;
 use self::resources::Resource;
@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         (Some(rev), []) => since(rev, &[".".into()], &arguments.flags, &mut report)?,
         (Some(rev), patterns) => since(rev, patterns, &arguments.flags, &mut report)?,
         (None, [old, new]) => {
-            let engine = arguments.flags.engine()?;
+            let engine = Engine::new(arguments.flags.world()?, options(&arguments.flags));
             report.compare(None, &resources::at(&engine, old)?, &resources::at(&engine, new)?);
         }
         (None, _) => return Err(Failure::Other("`diff` takes two folders or files, or `--rev REV`".to_owned())),
@@ -74,10 +74,16 @@ pub fn between(title: &str, old: Option<&compose_engine::Build>, new: &compose_e
     Ok(report.into_text())
 }
 
+fn options(flags: &BuildFlags) -> Options {
+    let mut options = flags.options();
+    options.finds_secrets = true;
+    options
+}
+
 fn since(rev: &str, patterns: &[PathBuf], flags: &BuildFlags, report: &mut Report) -> Outcome<()> {
     let revision = Revision::open(flags.world()?, rev, patterns)?;
-    let then = Engine::new(revision.clone(), flags.options());
-    let (disk, now) = (flags.world()?, flags.engine()?);
+    let then = Engine::new(revision.clone(), options(flags));
+    let (disk, now) = (flags.world()?, Engine::new(flags.world()?, options(flags)));
     let mut roots = Vec::new();
     for pattern in patterns {
         let mut matched = match (now.roots(pattern), then.roots(pattern)) {

@@ -168,3 +168,47 @@ fn helm_reads_the_chart_and_the_values_of_the_revision() {
     assert!(shown.contains("  chart\n-   old\n+   new\n  value\n-   old\n+   new\n"), "{shown}");
     assert_eq!(files_in(&repository.0.root()), before);
 }
+
+#[cfg(unix)]
+#[test]
+fn each_side_fetches_the_remote_base_that_it_names() {
+    let (Some(repository), Some(vendor)) = (Repository::new(), Repository::new()) else { return };
+    vendor.git("tag v1");
+    vendor.raise_level();
+    vendor.commit();
+    vendor.git("tag v2");
+    let pin = |tag: &str| {
+        let text = format!("resources: ['file://{}//base?ref={tag}']", vendor.0.root().display());
+        repository.0.write("base/kustomization.yaml", text);
+    };
+    pin("v1");
+    repository.commit();
+    assert_eq!(repository.diff("", "--rev HEAD envs/prod").success(), "");
+    pin("v2");
+    assert_eq!(difference(repository.diff("", "--rev HEAD envs/prod")), format!("=== envs/prod\n{LEVEL_RISES}"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_chart_that_the_revision_names_is_pulled_beside_it() {
+    let (Some(repository), Some(_)) = (Repository::new(), program("helm")) else { return };
+    let charts = Tree::new(&[("web/values.yaml", "unused: true")]);
+    let server = crate::outside::serve(charts.root());
+    let helm = |line: &str| Run::of(repository.command("helm", line).current_dir(charts.root())).success();
+    for level in ["1", "2"] {
+        charts.write("web/Chart.yaml", format!("{{apiVersion: v2, name: web, version: {level}.0.0}}"));
+        charts.write("web/templates/account.yaml", ACCOUNT.replace("level: 1", &format!("level: {level}")));
+        helm("package web");
+    }
+    helm(&format!("repo index . --url {}", server.url));
+    let pin = |version: &str| {
+        let text = format!("helmCharts: [{{name: web, releaseName: web, repo: '{}', version: {version}}}]", server.url);
+        repository.0.write("base/kustomization.yaml", text);
+    };
+    pin("1.0.0");
+    repository.commit();
+    pin("2.0.0");
+    let shown = difference(repository.diff("", "--rev HEAD envs/prod --enable-helm"));
+    assert!(shown.contains("  level\n-   1\n+   2\n"), "{shown}");
+    assert!(!repository.0.path("base/charts/web-1.0.0").exists());
+}

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use compose_yaml::{Span, Value};
+use compose_yaml::Value;
 
 use super::Suspect;
 use crate::code::Code;
 use crate::diagnostic::Fault;
-use crate::image::Matcher;
 use crate::provenance::{self, Census};
 use crate::resource::Resource;
 use crate::transform::probe::{Miss, Sought};
@@ -33,11 +32,8 @@ pub(super) fn explain(fault: &Fault, misses: &[Arc<Miss>], census: &Census) -> S
     if let Some(late) = latecomers.min_by_key(|late| (late.is_served, late.version.previous.is_none())) {
         suspect.is_certain |= !late.is_served && (miss.sought.is_named() || late.version.previous.is_some());
         suspect.fault = late.blame(suspect.fault);
-    } else if let Sought::Image(matcher) = &miss.sought
-        && let Some(mention) = census.all().find_map(|last| mention(&last.document, matcher))
-    {
-        suspect.fault = suspect.fault.related(mention, "`images` does not look at this field");
-        suspect.fault.hint = Some("list the field under `images` in `configurations`, or remove the entry".to_owned());
+    } else if fault.code == Code::Unmatched {
+        suspect.fault = super::near::point_out(suspect.fault, &miss.sought, census);
     }
     suspect
 }
@@ -66,12 +62,4 @@ impl<'r> Latecomer<'r> {
         fault.related.insert(0, (span.or(version.by.span), what));
         fault
     }
-}
-
-/// Where a field called `image`, outside any list of containers, names the image.
-fn mention(value: &Value, matcher: &Matcher) -> Option<Span> {
-    let own = value.get("image").filter(|image| image.as_scalar().is_some_and(|text| matcher.is_match(text)));
-    let fields = value.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
-    let mut children = fields.chain(value.as_list().unwrap_or_default());
-    own.map(Value::span).or_else(|| children.find_map(|child| mention(child, matcher)))
 }

@@ -41,7 +41,12 @@ pub(crate) fn stale_copies(finished: &Finished) -> Vec<Fault> {
     findings
 }
 
-fn copies(last: &Resource) -> impl Iterator<Item = (&Resource, &Resource, &Copied)> {
+/// Whether one copy, which made `version` of `last`, is stale.
+pub(crate) fn is_stale<'r>(census: &Census<'r>, last: &'r Resource, version: &'r Resource, copied: &'r Copied) -> bool {
+    Copy { last, version, copied }.examine(census).is_some()
+}
+
+pub(super) fn copies(last: &Resource) -> impl Iterator<Item = (&Resource, &Resource, &Copied)> {
     let versions = last.history().take_while(|version| version.has_copies);
     versions.flat_map(move |version| version.copies.iter().map(move |copied| (last, version, copied)))
 }

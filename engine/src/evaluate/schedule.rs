@@ -140,9 +140,12 @@ impl<'db> Schedule<'db> {
 
     /// What the steps found that is no error, in a fixed order.
     pub fn findings(&self, db: &'db Database) -> impl Iterator<Item = &'db Fault> {
-        let nodes =
-            self.graph.node_weights().filter_map(|job| if let Job::Run(node) = job { Some(*node) } else { None });
-        nodes.flat_map(|node| outcome(db, node).iter().flat_map(|outcome| &outcome.findings))
+        self.nodes().flat_map(|node| outcome(db, node).iter().flat_map(|outcome| &outcome.findings))
+    }
+
+    /// What runs before the build finishes, in a fixed order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'db>> {
+        self.graph.node_weights().filter_map(|job| if let Job::Run(node) = job { Some(*node) } else { None })
     }
 }
 

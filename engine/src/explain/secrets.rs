@@ -3,12 +3,14 @@
 
 use std::sync::Arc;
 
+use compose_yaml::Value;
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes;
 use super::field::vars_in;
 use crate::field::{Location, Place};
+use crate::finish::Finished;
 use crate::provenance::{self, Census, item_key};
 use crate::resource::{Identity, Resource, Version};
 use crate::transform::vars::Var;
@@ -51,6 +53,29 @@ impl Secrets {
         let mut known = self.0.get(&spot.resource).into_iter().flatten();
         spot.is_secret_data || known.any(|address| overlap(address, &spot.address))
     }
+}
+
+/// See [`Build::secret_fields`](crate::Build::secret_fields).
+pub(crate) fn secret_fields(finished: &Finished) -> Vec<(usize, Vec<String>)> {
+    let secrets = Secrets::new(&Census::new(finished), &finished.vars);
+    let mut found = Vec::new();
+    for (index, last) in
+        finished.resources.iter().enumerate().filter(|(_, last)| secrets.0.contains_key(&last.identity))
+    {
+        Location::each_scalar(&last.document, &mut |location, _| {
+            let name = |item: &Value| item.get("name").and_then(Value::as_scalar).unwrap_or_default().to_owned();
+            let part = |(depth, place): (usize, &Place)| match place {
+                Place::Key(key) => key.to_string(),
+                Place::Index(_) => {
+                    Location(location.0[..=depth].into()).get(&last.document).map(name).unwrap_or_default()
+                }
+            };
+            if secrets.hold("", last, last, location) {
+                found.push((index, location.0.iter().enumerate().map(part).collect()));
+            }
+        });
+    }
+    found
 }
 
 /// Each target with its source. A source that was deleted later is searched too, since values passed through it.

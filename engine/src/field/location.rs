@@ -15,6 +15,24 @@ pub(crate) enum Place {
 }
 
 impl Location {
+    /// Visits each scalar of a document, in order.
+    pub fn each_scalar<'v>(document: &'v Value, visit: &mut dyn FnMut(&Location, &'v Value)) {
+        Location::default().each_below(document, visit);
+    }
+
+    fn each_below<'v>(&mut self, value: &'v Value, visit: &mut dyn FnMut(&Location, &'v Value)) {
+        if value.is_scalar() {
+            return visit(self, value);
+        }
+        let items = value.as_list().unwrap_or_default().iter().enumerate().map(|(at, item)| (Place::Index(at), item));
+        let fields = value.as_map().unwrap_or_default().iter().map(|it| (Place::Key(it.key.shared_text()), &it.value));
+        for (place, inner) in items.chain(fields) {
+            self.0.push(place);
+            self.each_below(inner, visit);
+            self.0.pop();
+        }
+    }
+
     pub fn get<'a>(&self, document: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(document, |value, place| match place {
             Place::Key(key) => value.get(key),

@@ -4,6 +4,7 @@
 //! var stays only if no output changes.
 
 mod global;
+mod share;
 mod stale;
 mod vars;
 
@@ -17,7 +18,7 @@ use super::layers;
 use super::text::Source;
 use super::trial::Trial;
 use super::values::{items, items_mut};
-use crate::check::stale_copies;
+use crate::check::{Missed, missed_targets, stale_copies};
 use crate::code::Code;
 use crate::db::{Database, File};
 use crate::diagnostic::{Fault, Faults, Result};
@@ -44,6 +45,7 @@ struct State<'db> {
     finished: Vec<&'db Finished>,
     /// Each once for every root that has it.
     findings: Vec<Fault>,
+    missed: Vec<Missed<'db>>,
 }
 
 /// An entry of a step's list.
@@ -90,7 +92,9 @@ pub(super) fn run(trial: &mut Trial, notes: &mut Vec<String>) -> Result<(), Erro
     let fixed = trial.files();
     trial.engine.with_db(|db| {
         let findings = State::new(db, &trial.roots).findings;
-        let left = findings.iter().filter(|finding| matches!(finding.code, Code::StaleCopy | Code::LostImage));
+        let left = findings
+            .iter()
+            .filter(|finding| matches!(finding.code, Code::StaleCopy | Code::MissedTarget | Code::LostImage));
         let left: indexmap::IndexSet<_> =
             left.map(|fault| format!("not fixed: {}", Diagnostic::new(db, fault))).collect();
         notes.extend(left);
@@ -113,14 +117,18 @@ fn manifests(db: &Database, layers: &[layers::Layer]) -> Vec<Manifest> {
 
 impl<'db> State<'db> {
     fn new(db: &'db Database, roots: &[PathBuf]) -> State<'db> {
-        let mut state = State { finished: Vec::new(), findings: Vec::new() };
+        let mut state = State { finished: Vec::new(), findings: Vec::new(), missed: Vec::new() };
         for root in roots {
             let found = evaluate(db, root).map_or_else(
                 |faults| faults.0,
                 |built| {
                     state.finished.push(built.finished);
                     let of_steps = built.schedule.findings(db).chain(&built.finished.findings).cloned();
-                    of_steps.chain(stale_copies(built.finished)).collect()
+                    let missed = missed_targets(db, &built.schedule, built.finished);
+                    let of_targets = missed.iter().map(|missed| missed.fault.clone());
+                    let found = of_steps.chain(stale_copies(built.finished)).chain(of_targets).collect();
+                    state.missed.extend(missed);
+                    found
                 },
             );
             let mut seen = FxHashSet::default();
@@ -149,17 +157,14 @@ fn next_remedy(
         let Some(at) = Address::of(db, manifests, finding.span) else { continue };
         let (step, entry) = (at.step_in(&at.manifest.document), at.entry());
         let is_early = step.get("scope").is_none_or(|scope| scope.text() != "global");
-        let selects_by_metadata =
-            || ["labelSelector", "annotationSelector"].iter().any(|key| entry.at(&["target", key]).is_some());
         let done = match (finding.code, at.operation) {
             (Code::LostImage, "images") => "an image entry now matches former names",
-            (Code::StaleCopy | Code::Unmatched | Code::MissingField | Code::NoMatch, "replacements") if is_early => {
-                "a replacement is now global"
-            }
-            // A component runs before the labels of the layer that lists it.
-            (Code::Unmatched, "patches") if is_early && at.manifest.is_included && selects_by_metadata() => {
-                "a patch is now global"
-            }
+            (
+                Code::StaleCopy | Code::MissedTarget | Code::Unmatched | Code::MissingField | Code::NoMatch,
+                "replacements" | "transformers",
+            ) if is_early => "a replacement is now global",
+            // A component runs before the labels, namespace and prefix of the layer that lists it.
+            (Code::Unmatched, "patches") if is_early && at.manifest.is_included => "a patch is now global",
             _ => continue,
         };
         if !tried.insert((at.manifest.file, finding.code, composition::digest(entry))) {
@@ -168,6 +173,9 @@ fn next_remedy(
         let path = at.manifest.file.path(db).to_owned();
         let mut notes = vec![format!("{}: {done}, because {}", files::display(db, &path), finding.message)];
         let parts = if finding.code == Code::LostImage { None } else { Some(stale::parts(db, state, at, finding)?) };
+        if parts.as_ref().is_some_and(|parts| !stale::can_move(at, parts)) {
+            continue;
+        }
         let text = Source::edit(db, at.manifest.file, &mut notes, |document| match parts {
             Some(parts) => stale::make_global(document, at, &parts, promotions),
             None => {
@@ -184,11 +192,10 @@ impl<'a> Address<'a> {
     fn of(db: &Database, manifests: &'a [Manifest], span: Span) -> Option<Address<'a>> {
         manifests.iter().find_map(|manifest| {
             items(&manifest.document, "steps").iter().enumerate().find_map(|(step, written)| {
-                ["replacements", "patches", "images"].into_iter().find_map(|operation| {
+                ["replacements", "transformers", "patches", "images"].into_iter().find_map(|operation| {
                     let names_file =
                         |entry: &Value| manifest.named_file(db, entry).is_some_and(|it| it.id(db) == span.file);
-                    let is_it =
-                        |entry: &Value| holds(entry, span) || (operation == "replacements" && names_file(entry));
+                    let is_it = |entry: &Value| holds(entry, span) || (operation != "patches" && names_file(entry));
                     Some(Address {
                         manifest,
                         step,
@@ -211,7 +218,7 @@ impl<'a> Address<'a> {
 
 impl Manifest {
     fn named_file(&self, db: &Database, entry: &Value) -> Option<File> {
-        files::open(db, self.folder, entry.get("path")?.text(), Span::NONE).ok()
+        files::open(db, self.folder, entry.get("path").unwrap_or(entry).as_scalar()?, Span::NONE).ok()
     }
 }
 

@@ -29,7 +29,7 @@ impl Trial {
         let files = Arc::default();
         let world = Overlay { below: db.shared().world.clone(), files: Arc::clone(&files), runs: Mutex::default() };
         let mut options = db.shared().options.clone();
-        options.purpose = Purpose::Migrate;
+        (options.purpose, options.finds_secrets) = (Purpose::Migrate, true);
         Trial { engine: Engine::new(world, options), roots: roots.to_vec(), files }
     }
 

@@ -162,6 +162,22 @@ impl Selection {
             && matches(&self.version, &id.gvk.version)
     }
 
+    /// The one part of a selector that a resource fails, as the path of its field. A kind or name must match besides.
+    pub fn lone_mismatch(&self, resource: &Version) -> Option<&'static [&'static str]> {
+        let gvk = &resource.id.gvk;
+        let parts: [(&[&str], bool); 4] = [
+            (&["apiVersion"], matches(&self.group, &gvk.group) && matches(&self.version, &gvk.version)),
+            (&["kind"], matches(&self.kind, &gvk.kind)),
+            (&["metadata", "name"], resource.ids().any(|(_, name, _)| matches(&self.name, name))),
+            (&["metadata", "namespace"], resource.ids().any(|(.., namespace)| matches(&self.namespace, namespace))),
+        ];
+        let is_anchored = (self.kind.is_some() && parts[1].1) || (self.name.is_some() && parts[2].1);
+        let mut failed = parts.into_iter().filter(|(_, holds)| !holds).map(|(path, _)| path);
+        failed
+            .next()
+            .filter(|_| failed.next().is_none() && is_anchored && self.matches_metadata(resource).unwrap_or(false))
+    }
+
     pub fn matches_metadata(&self, resource: &Version) -> Result<bool> {
         for (selector, field) in [(&self.labels, "labels"), (&self.annotations, "annotations")] {
             let Some(selector) = selector.as_deref() else { continue };

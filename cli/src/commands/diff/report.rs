@@ -45,7 +45,10 @@ impl Report {
         let (mut changed, mut added, mut removed) = (0, 0, 0);
         for sides in &pairs {
             let (mut mask, is_masked) = (Mask::default(), !self.view.show_secrets);
-            let mut shown = |it: &Resource| if is_masked { mask.apply(&it.0) } else { it.0.clone() };
+            // What is secret on one side is hidden on both, since the other may be a file with the same value.
+            let paths: Vec<_> = sides.iter().flatten().flat_map(|it| &it.secret_fields).map(Vec::as_slice).collect();
+            let mut shown =
+                |it: &Resource| if is_masked { mask.resource(&it.document, &paths) } else { it.document.clone() };
             match *sides {
                 [Some(old), Some(new)] => {
                     let changes = fields::changes(&shown(old), &shown(new), &renames);

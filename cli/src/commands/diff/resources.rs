@@ -8,11 +8,19 @@ use compose_yaml::{Dialect, FileId, Span, Value};
 
 use crate::failure::{Failure, Outcome};
 
-pub struct Resource(pub Value);
+pub struct Resource {
+    pub document: Value,
+    /// The fields that its build copied from or into a Secret.
+    pub secret_fields: Vec<Vec<String>>,
+}
 
 impl Resource {
+    fn new(document: Value) -> Resource {
+        Resource { document, secret_fields: Vec::new() }
+    }
+
     fn text(&self, keys: &[&str]) -> &str {
-        self.0.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
+        self.document.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
     }
 
     pub fn api_version(&self) -> &str {
@@ -67,15 +75,16 @@ pub fn at(engine: &Engine, path: &Path) -> Outcome<Vec<Resource>> {
     pending.reverse();
     let mut resources = Vec::new();
     while let Some(resource) = pending.pop() {
-        if let Some(items) = resource.0.get("items").filter(|_| resource.kind().ends_with("List")) {
-            pending.extend(items.as_list().unwrap_or_default().iter().rev().cloned().map(Resource));
-        } else if !resource.0.is_null() {
+        if let Some(items) = resource.document.get("items").filter(|_| resource.kind().ends_with("List")) {
+            pending.extend(items.as_list().unwrap_or_default().iter().rev().cloned().map(Resource::new));
+        } else if !resource.document.is_null() {
             if resource.kind().is_empty() || (resource.name().is_empty() && !resource.kind().ends_with("List")) {
                 let message = "this is not a resource with a kind and a name; to build a layer, name its folder";
-                return Err(fault(resource.0.span(), message));
+                return Err(fault(resource.document.span(), message));
             }
             // What cannot be printed, such as a repeated key, has no one meaning to compare.
-            compose_yaml::print(&resource.0, &mut String::new()).map_err(|error| fault(error.span, &error.message))?;
+            compose_yaml::print(&resource.document, &mut String::new())
+                .map_err(|error| fault(error.span, &error.message))?;
             resources.push(resource);
         }
     }
@@ -84,10 +93,12 @@ pub fn at(engine: &Engine, path: &Path) -> Outcome<Vec<Resource>> {
 
 /// The output is read back, so that what is compared is what a cluster would get.
 pub fn of(build: &Build) -> Outcome<Vec<Resource>> {
-    read(&build.to_yaml()).map_err(Failure::cannot("read the build's output"))
+    let mut resources = read(&build.to_yaml()).map_err(Failure::cannot("read the build's output"))?;
+    build.secret_fields().iter().for_each(|(index, path)| resources[*index].secret_fields.push(path.clone()));
+    Ok(resources)
 }
 
 fn read(text: &str) -> Result<Vec<Resource>, compose_yaml::Error> {
     let documents = compose_yaml::read(text, FileId(1), Dialect::Resource)?;
-    Ok(documents.into_iter().filter(|document| !document.is_null()).map(Resource).collect())
+    Ok(documents.into_iter().filter(|document| !document.is_null()).map(Resource::new).collect())
 }

@@ -12,9 +12,38 @@ pub struct Mask {
     numbers: HashMap<String, usize>,
 }
 
+/// Marks what stands for a secret, so that it is not numbered twice.
+struct Hidden;
+
 impl Mask {
+    /// Hides a Secret's data, and what lies at `paths`, which have the form that a build gives them.
+    pub fn resource(&mut self, document: &Value, paths: &[&[String]]) -> Value {
+        let document = self.at_paths(document, paths);
+        self.apply(&document)
+    }
+
+    fn at_paths(&mut self, value: &Value, paths: &[&[String]]) -> Value {
+        let below = |part: &str| -> Vec<&[String]> {
+            paths
+                .iter()
+                .filter_map(|path| path.split_first().filter(|(first, _)| *first == part))
+                .map(|it| it.1)
+                .collect()
+        };
+        match value.shape() {
+            _ if paths.is_empty() => value.clone(),
+            _ if paths.iter().any(|path| path.is_empty()) => self.hide(value),
+            Shape::Scalar(_) => value.clone(),
+            Shape::List(items) => {
+                let name = |item: &Value| below(item.get("name").and_then(Value::as_scalar).unwrap_or_default());
+                Value::list(items.iter().map(|item| self.at_paths(item, &name(item))).collect::<Vec<_>>(), value.span())
+            }
+            Shape::Map(_) => map_values(value, |key, field| self.at_paths(field, &below(key))),
+        }
+    }
+
     /// Also finds a Secret inside another resource, such as a template's list of objects.
-    pub fn apply(&mut self, value: &Value) -> Value {
+    fn apply(&mut self, value: &Value) -> Value {
         let is_secret = value.get("kind").is_some_and(|kind| kind.text() == "Secret");
         match value.shape() {
             Shape::Scalar(_) => value.clone(),
@@ -38,8 +67,12 @@ impl Mask {
     }
 
     fn hide(&mut self, secret: &Value) -> Value {
+        if secret.note::<Hidden>().is_some() {
+            return secret.clone();
+        }
         let next = self.numbers.len() + 1;
-        Value::string(format!("<secret {}>", self.numbers.entry(printed(secret)).or_insert(next)), secret.span())
+        let number = self.numbers.entry(printed(secret)).or_insert(next);
+        Value::string(format!("<secret {number}>"), secret.span()).with_note(Hidden)
     }
 }
 

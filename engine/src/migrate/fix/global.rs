@@ -34,6 +34,9 @@ impl Promotions {
 
     pub fn apply(&mut self, document: &mut Value, index: usize, split: Split) {
         let Split { operation, staying, global_operation, mut moving } = split;
+        if moving.is_empty() {
+            return;
+        }
         let Some(steps) = document.get_mut("steps").and_then(Value::list_mut) else { return };
         let mut step = steps[index].clone();
         let limits = |step: &Value| ["only", "except"].map(|key| step.get(key).map(digest));

@@ -1,83 +1,104 @@
 //! Decides what goes global with a replacement that ran too early.
 //!
-//! A later replacement of the same step goes too if it reads or overwrites what that one writes. A target stays if a later
-//! step changes its field, since a global step would undo the change.
+//! A later replacement of the same step goes too if it reads or overwrites what that one writes.
 
 use compose_yaml::Value;
 
 use super::global::{Promotions, Split};
+use super::share::Share;
 use super::{Address, State, holds};
+use crate::check::is_stale;
 use crate::db::Database;
 use crate::diagnostic::{Fault, Result};
 use crate::field::Location;
 use crate::files;
 use crate::migrate::values::{items, string};
-use crate::resource::{Copied, Resource};
+use crate::provenance::{self, Census, Tracker};
+use crate::resource::{Copied, Portion, Resource};
 
 /// One replacement or patch of the step: an entry, or one of those in the file that an entry names.
 pub(super) struct Part {
     entry: usize,
     written: Value,
     is_in_file: bool,
-    moves: bool,
-    /// Which of its targets stay although it moves.
-    staying: Vec<usize>,
+    /// One for each target, if it moves.
+    shares: Option<Vec<Share>>,
 }
 
-struct Copy<'a> {
+pub(super) struct Copy<'a> {
     /// The target as the step left it, and as the build does.
     version: &'a Resource,
-    last: &'a Resource,
-    copied: &'a Copied,
+    pub last: &'a Resource,
+    pub copied: &'a Copied,
+    is_stale: bool,
 }
 
 pub(super) fn parts(db: &Database, state: &State, at: Address, finding: &Fault) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    for (entry, written) in items(at.step_in(&at.manifest.document), at.operation).iter().enumerate() {
-        let file = at.manifest.named_file(db, written).filter(|_| at.operation == "replacements");
-        let held = file.map(|file| files::first_document(db, file)).transpose()?.unwrap_or_else(|| written.clone());
-        for written in held.as_list().unwrap_or(std::slice::from_ref(&held)) {
-            let moves = entry == at.entry && holds(written, finding.span);
-            parts.push(Part {
-                entry,
-                written: written.clone(),
-                is_in_file: file.is_some(),
-                moves,
-                staying: Vec::new(),
-            });
-        }
-    }
     let all = copies(state);
     let within = |value: &Value| all.iter().filter(|copy| holds(value, copy.copied.span)).collect::<Vec<_>>();
-    let mut moved: Vec<&Copy> = Vec::new();
-    for part in &mut parts {
-        let follows = |copy: &&Copy| moved.iter().any(|earlier| copy.follows(earlier));
-        part.moves |= within(&part.written).iter().any(follows);
-        if !part.moves {
-            continue;
+    let (mut parts, mut moved) = (Vec::new(), Vec::<&Copy>::new());
+    for (entry, listed) in items(at.step_in(&at.manifest.document), at.operation).iter().enumerate() {
+        let in_file = in_file(db, at, listed)?;
+        let is_in_file = in_file.is_some();
+        for written in in_file.unwrap_or_else(|| vec![listed.clone()]) {
+            let follows = |copy: &Copy| moved.iter().any(|earlier| copy.follows(earlier));
+            let is_meant = entry == at.entry && (holds(&written, finding.span) || at.operation == "transformers");
+            let share = |target: &Value| {
+                let copies = within(target).into_iter().map(|copy| (copy, copy.is_settled(follows(copy))));
+                Share::new(state, target, &copies.collect::<Vec<_>>())
+            };
+            let targets = items(&written, "targets");
+            let shares = (is_meant || within(&written).into_iter().any(follows))
+                .then(|| Vec::from_iter(targets.iter().map(share)));
+            for (target, share) in targets.iter().zip(shares.iter().flatten()) {
+                moved.extend(within(target).into_iter().filter(|copy| share.moves(target, copy)));
+            }
+            parts.push(Part { entry, written, is_in_file, shares });
         }
-        let stays = |target: &Value| {
-            let copies = within(target);
-            !state.findings.iter().any(|finding| holds(target, finding.span))
-                && copies.iter().any(|copy| copy.is_changed_later())
-                && !copies.iter().any(follows)
-        };
-        let targets = items(&part.written, "targets");
-        part.staying = (0..targets.len()).filter(|index| stays(&targets[*index])).collect();
-        if part.staying.len() == targets.len() {
-            part.staying.clear();
-        }
-        let moving = targets.iter().enumerate().filter(|(index, _)| !part.staying.contains(index));
-        moved.extend(moving.flat_map(|(_, target)| within(target)));
     }
     Ok(parts)
 }
 
+/// The replacements in the file that an entry names, if it holds nothing else.
+fn in_file(db: &Database, at: Address, entry: &Value) -> Result<Option<Vec<Value>>> {
+    let Some(file) = at.manifest.named_file(db, entry) else { return Ok(None) };
+    Ok(match at.operation {
+        "replacements" => {
+            let held = files::first_document(db, file)?;
+            Some(held.as_list().unwrap_or(std::slice::from_ref(&held)).to_vec())
+        }
+        "transformers" => {
+            let plugins = files::parsed_file(db, file).as_ref().map_err(Fault::clone)?;
+            let replaces =
+                |plugin: &Value| plugin.get("kind").is_some_and(|kind| kind.text() == "ReplacementTransformer");
+            plugins
+                .iter()
+                .all(replaces)
+                .then(|| plugins.iter().flat_map(|it| items(it, "replacements")).cloned().collect())
+        }
+        _ => None,
+    })
+}
+
+/// A plugin's configuration is never edited, so it moves whole or not at all.
+pub(super) fn can_move(at: Address, parts: &[Part]) -> bool {
+    let is_touched = |entry| parts.iter().any(|part| part.entry == entry && part.shares.is_some());
+    at.operation != "transformers"
+        || parts.iter().filter(|part| is_touched(part.entry)).all(|part| part.is_in_file && part.moves_whole())
+}
+
+impl Part {
+    fn moves_whole(&self) -> bool {
+        self.shares.as_ref().is_some_and(|shares| shares.iter().all(|share| *share == Share::default()))
+    }
+}
+
 fn copies<'a>(state: &State<'a>) -> Vec<Copy<'a>> {
     let mut copies = Vec::new();
-    for last in state.finished.iter().flat_map(|finished| finished.resources.iter().chain(&finished.local)) {
-        for version in last.history() {
-            copies.extend(version.copies.iter().map(|copied| Copy { version, last, copied }));
+    for census in state.finished.iter().map(|finished| Census::new(finished)) {
+        for (last, version) in census.all().flat_map(|last| last.history().map(move |version| (last, version))) {
+            let copy = |copied| Copy { version, last, copied, is_stale: is_stale(&census, last, version, copied) };
+            copies.extend(version.copies.iter().map(copy));
         }
     }
     copies
@@ -93,9 +114,16 @@ impl Copy<'_> {
         touches(&self.copied.source, &self.copied.from) || touches(self.version, &self.copied.to)
     }
 
-    fn is_changed_later(&self) -> bool {
-        let field = |document| self.copied.to.get(document);
-        !field(&self.version.document).zip(field(&self.last.document)).is_some_and(|(a, b)| a.same_content(b))
+    /// Whether a later step has changed the field in a way that a global copy would undo. A copy that `follows` one which
+    /// goes global has no value to write early, so it is settled only if nothing is left of it.
+    fn is_settled(&self, follows: bool) -> bool {
+        let mut tracker = Tracker::new(self.version, self.copied.to.clone());
+        let end = provenance::since(self.last, self.version).into_iter().map(|version| tracker.advance(version)).last();
+        let (Some(written), Some(end)) = (self.copied.to.get(&self.version.document), end.flatten()) else {
+            return true;
+        };
+        let is_replaced = self.copied.put == Portion::Whole && !end.text().contains(written.text());
+        !written.same_content(end) && !self.is_stale && (!follows || is_replaced)
     }
 }
 
@@ -104,8 +132,8 @@ pub(super) fn make_global(document: &mut Value, at: Address, parts: &[Part], pro
     let (mut staying, mut moving) = (Vec::new(), Vec::new());
     for (index, entry) in items(at.step_in(document), at.operation).iter().enumerate() {
         let own: Vec<&Part> = parts.iter().filter(|part| part.entry == index).collect();
-        let moves_whole = !own.is_empty() && own.iter().all(|part| part.moves && part.staying.is_empty());
-        if moves_whole || !own.iter().any(|part| part.moves) {
+        let moves_whole = !own.is_empty() && own.iter().all(|part| part.moves_whole());
+        if moves_whole || !own.iter().any(|part| part.shares.is_some()) {
             promotions.rank(entry, []);
             own.iter().for_each(|part| promotions.rank(&part.written, []));
             let mut entry = entry.clone();
@@ -119,8 +147,7 @@ pub(super) fn make_global(document: &mut Value, at: Address, parts: &[Part], pro
         }
         for part in own {
             let written = if part.is_in_file { &part.written } else { entry };
-            let stays = |target| !part.moves || part.staying.contains(&target);
-            let halves = [with_targets(written, stays), with_targets(written, |target| !stays(target))];
+            let halves = part.shares.as_ref().map_or([Some(written.clone()), None], |shares| halves(written, shares));
             promotions.rank(written, halves.iter().flatten());
             let [stays, moves] = halves;
             staying.extend(stays);
@@ -134,10 +161,13 @@ pub(super) fn make_global(document: &mut Value, at: Address, parts: &[Part], pro
     );
 }
 
-fn with_targets(replacement: &Value, keeps: impl Fn(usize) -> bool) -> Option<Value> {
-    let kept = items(replacement, "targets").iter().enumerate().filter(|(index, _)| keeps(*index));
-    let kept: Vec<Value> = kept.map(|(_, target)| target.clone()).collect();
-    let mut half = replacement.clone();
-    *half.get_mut("targets").filter(|_| !kept.is_empty())?.list_mut()? = kept.as_slice().into();
-    Some(half)
+/// The early replacement and the global one, each if it has a target.
+fn halves(replacement: &Value, shares: &[Share]) -> [Option<Value>; 2] {
+    let shared = items(replacement, "targets").iter().zip(shares).map(|(target, share)| share.apply(target));
+    let (early, global): (Vec<_>, Vec<_>) = shared.unzip();
+    [early.concat(), global.into_iter().flatten().collect()].map(|targets| {
+        let mut half = replacement.clone();
+        *half.get_mut("targets").filter(|_| !targets.is_empty())?.list_mut()? = targets.as_slice().into();
+        Some(half)
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use compose_yaml::{Shape, Span, Style, Value};
+use compose_yaml::{Span, Style, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::global::{Promotions, Split};
@@ -103,7 +103,7 @@ fn replacement(state: &State, var: &Value) -> Option<Value> {
         source = source.or_else(|| self::source(var, object));
         for version in finished.resources.iter().flat_map(Resource::history).filter(|it| it.by.operation == "(vars)") {
             let Some(before) = &version.previous else { continue };
-            each_scalar(&before.document, &mut Location::default(), &mut |at, old| {
+            Location::each_scalar(&before.document, &mut |at, old| {
                 let is_expanded = || at.get(&version.document).is_some_and(|new| new.text() != old.text());
                 if old.text().contains(&placeholder) && is_expanded() {
                     uses.entry(&version.id.gvk.kind).or_default().insert(every_item(at));
@@ -127,7 +127,7 @@ fn source(var: &Value, object: &Resource) -> Option<Value> {
     let (written, mut path) = (text(var, &["fieldref", "fieldPath"]), String::new());
     if !matches!(written, "" | "metadata.name") {
         let field = lookup_var(&object.document, written, Span::NONE).ok()?;
-        each_scalar(&object.document, &mut Location::default(), &mut |at, value| {
+        Location::each_scalar(&object.document, &mut |at, value| {
             if std::ptr::eq(value, field) {
                 path = at.to_string();
             }
@@ -137,19 +137,6 @@ fn source(var: &Value, object: &Resource) -> Option<Value> {
     let fields = [("group", object.id.gvk.group.as_str())].into_iter().chain(named).chain([("fieldPath", &*path)]);
     let entries = fields.filter(|(_, text)| !text.is_empty()).map(|(key, text)| entry(key, string(text)));
     Some(map(entries).with_style(Style::Flow))
-}
-
-fn each_scalar(value: &Value, at: &mut Location, visit: &mut dyn FnMut(&Location, &Value)) {
-    let inner: Vec<(Place, &Value)> = match value.shape() {
-        Shape::Scalar(_) => return visit(at, value),
-        Shape::List(items) => items.iter().enumerate().map(|(index, item)| (Place::Index(index), item)).collect(),
-        Shape::Map(entries) => entries.iter().map(|it| (Place::Key(it.key.shared_text()), &it.value)).collect(),
-    };
-    for (place, value) in inner {
-        at.0.push(place);
-        each_scalar(value, at, visit);
-        at.0.pop();
-    }
 }
 
 /// The path with `*` for each index, so that it holds when an overlay adds to a list.
