@@ -1,6 +1,7 @@
 //! Tests that need real programs, servers or timing. One module for each subject.
 
 mod batch;
+mod colour;
 mod common;
 mod drawing;
 mod edit;
