@@ -73,10 +73,16 @@ impl Preparer<'_> {
         let helm = Helm::enabled(self.db, remote::is_remote(self.db, self.home.folder), first.chart.span)?;
         let shared = self.db.shared();
 
+        releases.iter().try_for_each(|release| helm.vet(release))?;
         let pulls = releases.iter().filter_map(|release| self.pull(&helm, release).transpose());
         let pulls = pulls.collect::<Result<Vec<_>>>()?;
-        let pull = |(chart, span): &(Remote, Span)| {
-            shared.world.fetch(chart).map_err(|error| remote::failed(chart, &error, *span))
+        let pull = |(chart, release): &(Remote, &Release)| {
+            shared.world.fetch(chart).map_err(|error| match remote::failed(chart, &error, release.chart.span) {
+                fault if helm.withholds_plugins(release) => fault.hint(
+                    "if this needs a plugin from `configHome`, set HELM_PLUGINS or pass --enable-alpha-plugins --enable-exec",
+                ),
+                fault => fault,
+            })
         };
         shared.threads.wait_for_each(&pulls, pull).into_iter().collect::<Result<Vec<_>>>()?;
 
@@ -92,7 +98,7 @@ impl Preparer<'_> {
     }
 
     /// The chart's own folder must not be looked at before it is pulled, or it would be remembered as missing.
-    fn pull(self, helm: &Helm, release: &Release) -> Result<Option<(Remote, Span)>> {
+    fn pull<'r>(self, helm: &Helm, release: &'r Release) -> Result<Option<(Remote, &'r Release)>> {
         let Spanned { value: chart, span } = &release.chart;
         if chart.name.is_empty() {
             return Err(invalid(*span, "a chart needs a `name`"));
@@ -102,7 +108,7 @@ impl Preparer<'_> {
             return Ok(None);
         }
         let folder = self.reach(&release.home(), *span)?.path(self.db).join(chart.name.as_str());
-        Ok(Some((Remote::Chart { pull: helm.pull(release), folder }, *span)))
+        Ok(Some((Remote::Chart { pull: helm.pull(release), folder }, release)))
     }
 
     fn rendering(self, helm: &Helm, release: &Release) -> Result<Program> {
@@ -154,8 +160,9 @@ fn resources(stdout: &[u8], span: Span) -> Result<Vec<Generated>> {
     };
     let documents = crate::resource::unpack(documents)?;
     let ids: Vec<Id> = documents.iter().map(|document| Id::of(document, Schema::builtin(), None)).collect();
-    match ids.iter().enumerate().find(|(index, id)| ids[..*index].contains(id)) {
-        Some((_, id)) => Err(Fault::new(Code::DuplicateResource, span, format!("{id} is there twice"))),
+    let mut seen = FxHashSet::default();
+    match ids.iter().find(|id| !seen.insert(*id)) {
+        Some(id) => Err(Fault::new(Code::DuplicateResource, span, format!("{id} is there twice"))),
         None => Ok(documents.into_iter().map(generated).collect()),
     }
 }

@@ -13,22 +13,57 @@ use crate::diagnostic::{Fault, Result};
 use crate::options::HelmOptions;
 use crate::program::Program;
 
-const HOMES: [(&str, &str); 3] = [("HELM_CONFIG_HOME", ""), ("HELM_CACHE_HOME", ".cache"), ("HELM_DATA_HOME", ".data")];
+/// Where Helm finds its plugins.
+const DATA_HOME: &str = "HELM_DATA_HOME";
+const HOMES: [(&str, &str); 3] = [("HELM_CONFIG_HOME", ""), ("HELM_CACHE_HOME", ".cache"), (DATA_HOME, ".data")];
 
 pub(super) struct Helm<'a> {
     options: &'a HelmOptions,
-    /// A remote layer's `configHome` is ignored: it could name the user's credentials, or plugins of its own.
-    is_for_remote_layer: bool,
+    current_dir: &'a Path,
+    trust: Trust,
+}
+
+/// What a layer may have Helm do. `--enable-helm` lets Helm run, and no other program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    /// It has no `configHome`, which could name the user's credentials, and cannot read the user's variables.
+    Remote,
+    /// Its `configHome` gives settings, but no programs.
+    Local,
+    /// The user lets a local layer run any program.
+    Exec,
 }
 
 impl Helm<'_> {
     pub fn enabled(db: &dyn Db, is_for_remote_layer: bool, span: Span) -> Result<Helm<'_>> {
-        let Some(options) = &db.shared().options.helm else {
+        let shared = db.shared();
+        let Some(options) = &shared.options.helm else {
             return Err(Fault::new(Code::NotEnabled, span, "rendering a chart runs Helm, which is not enabled")
                 .hint("pass --enable-helm"));
         };
         check_version(db).clone().map_err(|fault| fault.or_at(span))?;
-        Ok(Helm { options, is_for_remote_layer })
+        let local = if shared.options.functions.enables_exec() { Trust::Exec } else { Trust::Local };
+        Ok(Helm {
+            options,
+            current_dir: &shared.current_dir,
+            trust: if is_for_remote_layer { Trust::Remote } else { local },
+        })
+    }
+
+    /// A name's template, unlike a chart's, can call `env` and `expandenv`.
+    pub fn vet(&self, release: &Release) -> Result<()> {
+        let code = release.chart.name_template.split_once("{{").map_or("", |(_, code)| code);
+        if self.trust == Trust::Remote && code.contains("env") {
+            let message = "a remote layer's `nameTemplate` cannot read environment variables";
+            return Err(Fault::new(Code::OutsideLayer, release.chart.span, message)
+                .hint("give the chart a `releaseName`, or leave `env` out of the template"));
+        }
+        Ok(())
+    }
+
+    /// Whether the release has a `configHome` whose plugins are left out.
+    pub fn withholds_plugins(&self, release: &Release) -> bool {
+        self.trust == Trust::Local && !release.globals.config_home.is_empty()
     }
 
     pub fn pull(&self, release: &Release) -> Program {
@@ -41,7 +76,15 @@ impl Helm<'_> {
             true => format!("{}/{}", chart.repo.strip_suffix('/').unwrap_or(&chart.repo), chart.name).into(),
             false => chart.name.as_str().into(),
         });
-        self.program(release, line)
+        let mut program = self.program(release, line);
+        if self.withholds_plugins(release) {
+            // A registry's settings can name a credential helper by a path from where Helm runs.
+            program.folder = self.current_dir.ancestors().last().map(Path::to_owned);
+            if program.command.components().count() > 1 {
+                program.command = self.current_dir.join(&program.command);
+            }
+        }
+        program
     }
 
     pub fn template(&self, release: &Release, folder: &Path, values: Vec<u8>, additional: &[PathBuf]) -> Program {
@@ -71,20 +114,18 @@ impl Helm<'_> {
     }
 
     fn program(&self, release: &Release, line: Line) -> Program {
-        let home = if self.is_for_remote_layer { "" } else { release.globals.config_home.as_str() };
-        program(self.options, home, line)
-    }
-}
-
-fn program(options: &HelmOptions, config_home: &str, line: Line) -> Program {
-    let mut program = Program::new(&options.command, line.0);
-    for (variable, folder) in HOMES {
-        match config_home {
-            "" => program.temporary.push((variable.into(), folder.into())),
-            home => program.environment.push((variable.into(), Path::new(home).join(folder).into())),
+        let home = Some(release.globals.config_home.as_str()).filter(|home| !home.is_empty());
+        let mut program = Program::new(&self.options.command, line.0);
+        for (variable, folder) in HOMES {
+            match home.filter(|_| self.trust == Trust::Exec || (self.trust == Trust::Local && variable != DATA_HOME)) {
+                Some(home) => {
+                    program.environment.push((variable.into(), self.current_dir.join(home).join(folder).into()))
+                }
+                None => program.temporary.push((variable.into(), folder.into())),
+            }
         }
+        program
     }
-    program
 }
 
 /// Asked once for each engine.
@@ -92,9 +133,9 @@ fn program(options: &HelmOptions, config_home: &str, line: Line) -> Program {
 fn check_version(db: &dyn Db) -> Result<()> {
     let Some(options) = &db.shared().options.helm else { return Ok(()) };
     let name = format!("`{}`", options.command.display());
-    let mut line = Line::new("version");
-    line.switch("--short", true);
-    let output = program(options, "", line).run(db, &name, Span::NONE)?;
+    let mut program = Program::new(&options.command, ["version", "--short"]);
+    program.temporary.extend(HOMES.map(|(variable, folder)| (variable.into(), folder.into())));
+    let output = program.run(db, &name, Span::NONE)?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let mut numbers = stdout.split(|next: char| !next.is_ascii_digit() && next != '.');
     match numbers
