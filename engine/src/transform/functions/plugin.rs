@@ -51,13 +51,22 @@ impl Plugin {
         let (slots, resources, author) = (canvas.all(), canvas.snapshot(), canvas.author());
         let answer = call(&self.function, canvas.tools.runner, &resources)?;
         canvas.findings.extend(answer.warnings);
-        let mut items = items(answer.items, canvas)?;
-        if self.validates && resources.is_empty() {
-            items.retain(|item| annotations::get(&item.document, "config.kubernetes.io/local-config").is_none());
+        let items = items(answer.items, canvas)?;
+        let by_id: FxHashMap<&Id, usize> = resources.iter().map(|resource| &resource.id).zip(0..).collect();
+        if self.validates {
+            // kustomize ignores what a validator adds or leaves out, and most print nothing.
+            for Item { mut document, id, .. } in items {
+                let Some(&place) = by_id.get(&id) else { continue };
+                take_annotation(&mut document, CURRENT_ID);
+                let (old, mut resource) = (&resources[place], resources[place].clone());
+                resource
+                    .set_document(author, restore(Some(&old.document), &without_books(old, document), Keep::Spelling));
+                canvas.put(slots[place], Some(resource));
+            }
+            return Ok(());
         }
         let origins = origins(&items, &resources);
         // kustomize takes a renamed resource for a new one, and so puts it last. A global step has no such past.
-        let by_id: FxHashMap<&Id, usize> = resources.iter().map(|resource| &resource.id).zip(0..).collect();
         let mut places = match canvas.is_global() {
             true => origins.clone(),
             false => items.iter().map(|item| by_id.get(&item.id).copied()).collect(),
@@ -69,20 +78,13 @@ impl Plugin {
             take_annotation(&mut document, CURRENT_ID);
             let old = origin.map(|origin| &resources[origin]);
             let mut resource = old.cloned().unwrap_or_else(|| canvas.create(document.clone()));
-            match old {
-                Some(old) if self.validates => {
-                    let document = without_books(old, document);
-                    resource.set_document(author, restore(Some(&old.document), &document, Keep::Spelling));
-                }
-                Some(old) => {
-                    resource.set_document(author, restore(Some(&old.document), &document, Keep::Place));
-                    let past = &mut resource.draft(author).past;
-                    past.forget();
-                    past.is_generated = old.past.is_generated;
-                    read_books(&mut resource, author, is_audited);
-                }
-                None => read_books(&mut resource, author, is_audited),
+            if let Some(old) = old {
+                resource.set_document(author, restore(Some(&old.document), &document, Keep::Place));
+                let past = &mut resource.draft(author).past;
+                past.forget();
+                past.is_generated = old.past.is_generated;
             }
+            read_books(&mut resource, author, is_audited);
             match place {
                 Some(place) => canvas.put(slots[place], Some(resource)),
                 None => canvas.add(resource),
