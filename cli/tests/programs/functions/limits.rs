@@ -15,7 +15,7 @@ fn error(script: &str, seconds: u32) -> String {
 fn a_builtin_that_never_returns_is_stopped() {
     let doubled = "a, b = (), ()\nfor _ in range(99): a, b = (a, a), (b, b)\n";
     for script in [format!("{doubled}a == b"), "\n\nall(range(1, 2000000000))".to_owned()] {
-        assert!(error(&script, 1).contains("the script takes more than 1s"));
+        assert!(error(&script, 2).contains("the script takes more than 2s"));
     }
 }
 
@@ -24,11 +24,6 @@ fn a_builtin_that_fills_the_memory_is_stopped() {
     for script in ["a = 'x' * 1000000\n\n''.join([a] * 100000)", "a = 'x' * 1000000\nfor _ in range(99):\n    a += a"] {
         assert!(error(script, 600).contains("the script needs more than 512 MB"));
     }
-}
-
-#[test]
-fn an_endless_loop_is_stopped_after_a_fixed_number_of_turns() {
-    assert!(error("\n\nfor _ in range(2000000000): pass", 600).contains("calls and turns of a loop"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What a script can use, and one run of it. There is no `load`, and nothing that reads a file, a clock or a seed.
 
 use std::collections::HashMap;
+use std::num::NonZeroI32;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 
@@ -9,6 +10,7 @@ use starlark::codemap::{FileSpan, FileSpanRef};
 use starlark::environment::{Globals, GlobalsBuilder, LibraryExtension, Module};
 use starlark::eval::{BeforeStmtFunc, Evaluator};
 use starlark::syntax::{AstModule, Dialect};
+use starlark::values::range::Range;
 use starlark::values::structs::AllocStruct;
 use starlark::values::{Heap, Value};
 use starlark::{ErrorKind, PrintHandler, starlark_module};
@@ -42,17 +44,13 @@ pub(super) fn run(request: &Request, progress: &Progress) -> Result<String, Stop
 
     let extensions = [LibraryExtension::Json, LibraryExtension::Print, LibraryExtension::StructType];
     let globals = GlobalsBuilder::extended_by(&extensions).build();
-    let guarded = GlobalsBuilder::new().with(operators).build();
+    let guarded = GlobalsBuilder::new().with(guarded_functions).build();
     Module::with_temp_heap(|module| {
         let list = values::ResourceList::new(module.heap(), &input);
         module.set("ctx", module.heap().alloc(AllocStruct([("resource_list", list.value)])));
-        // The compiler works out a builtin's result ahead of the statement, and an overrun would then be blamed on
-        // an earlier line. It leaves variables alone.
-        let copy = |from: &Globals, name: &str, to: &str| {
-            from.iter().filter(|(key, _)| *key == name).for_each(|(_, value)| module.set(to, value.to_value()));
-        };
-        copy(&guarded, "times", TIMES);
-        copy(&globals, "range", "range");
+        for (name, function) in guarded.iter() {
+            module.set(if name == "times" { TIMES } else { name }, function.to_value());
+        }
         evaluate(&module, script, &globals, request, progress)?;
         list.to_yaml(request.input.len())
     })
@@ -117,8 +115,19 @@ impl PrintHandler for Progress {
     }
 }
 
+/// These two make much of little. The compiler would call the builtins that they replace ahead of the statement, and an
+/// overrun would then be blamed on an earlier line.
 #[starlark_module]
-fn operators(builder: &mut GlobalsBuilder) {
+fn guarded_functions(builder: &mut GlobalsBuilder) {
+    fn range(
+        #[starlark(require = pos)] first: i32,
+        #[starlark(require = pos)] second: Option<i32>,
+        #[starlark(require = pos, default = 1)] step: i32,
+    ) -> starlark::Result<Range> {
+        let step = NonZeroI32::new(step).ok_or_else(|| refusal("the step of a range cannot be 0".to_owned()))?;
+        Ok(second.map_or(Range::new(0, first, step), |end| Range::new(first, end, step)))
+    }
+
     fn times<'v>(
         #[starlark(require = pos)] left: Value<'v>,
         #[starlark(require = pos)] right: Value<'v>,
@@ -130,10 +139,27 @@ fn operators(builder: &mut GlobalsBuilder) {
                 && i64::from(repeated.length()?) * i64::from(count.unpack_i32().unwrap_or(i32::MAX))
                     > LONGEST_REPETITION
             {
-                let message = format!("`*` would make more than {LONGEST_REPETITION} characters or items");
-                return Err(starlark::Error::new_other(std::io::Error::other(message)));
+                return Err(refusal(format!("`*` would make more than {LONGEST_REPETITION} characters or items")));
             }
         }
         left.mul(right, heap)
+    }
+}
+
+fn refusal(message: String) -> starlark::Error {
+    starlark::Error::new_other(std::io::Error::other(message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endless_loop_is_stopped_after_a_fixed_number_of_turns() {
+        let (source, input) = ("x = 1\nfor _ in range(2000000000): pass".to_owned(), "items: []".to_owned());
+        let request = Request { source, input, steps: 10_000, time: std::time::Duration::MAX, memory: usize::MAX };
+        let Err(stop) = run(&request, &Progress::default()) else { panic!("the loop has ended") };
+        assert_eq!(stop.message, "the script takes more than 10000 calls and turns of a loop");
+        assert!(stop.is_limit && stop.places[0].0 >= 6);
     }
 }
