@@ -5,12 +5,15 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, io};
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::Agent;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 /// One more than the engine reads, so that it reports its own limit.
 const MOST_BYTES: u64 = (64 << 20) + 1;
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+/// What a manifest may have in a URL, but a request may not. All that is not ASCII is escaped too.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     let system = rustls_native_certs::load_native_certs().certs;
@@ -23,7 +26,8 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
 
 /// Returns the new file in `folder`.
 pub fn download(url: &str, folder: &Path, time_limit: Duration) -> io::Result<PathBuf> {
-    let request = AGENT.get(url).config().timeout_global(Some(time_limit.min(LONGEST_WAIT))).build();
+    let escaped = utf8_percent_encode(url, ESCAPED).to_string();
+    let request = AGENT.get(escaped).config().timeout_global(Some(time_limit.min(LONGEST_WAIT))).build();
     let response = request.call().map_err(|error| match error {
         ureq::Error::Timeout(_) => io::Error::other(format!("the server took more than {time_limit:?}")),
         error => error.into_io(),
