@@ -68,8 +68,8 @@ pub fn run(program: &Program, time_limit: Duration, adjust: impl FnOnce(&mut Com
     tree::ask_to_stop(tree.child.id());
     wait_until(|| tree.status().is_some());
     leftovers::end(tree);
-    // A daemon that has left the tree may hold the pipe open for good.
-    wait_until(|| stderr.reader.is_finished());
+    // A daemon that has left the tree may hold a pipe open for good.
+    wait_until(|| stdout.reader.is_finished() && stderr.reader.is_finished());
     Ok(ProgramOutput::new(status, stdout.take(), stderr.take()))
 }
 
