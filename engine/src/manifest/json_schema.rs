@@ -1,6 +1,7 @@
 //! The JSON Schema of a composition, put together from the types that the parser fills.
 
 use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, transform_subschemas};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
@@ -39,6 +40,7 @@ pub fn composition_schema() -> String {
         "properties": top,
         "definitions": definitions,
     });
+    transform_subschemas(&mut RecursiveTransform(allow_null), &mut schema);
     generator.transforms_mut().for_each(|transform| transform.transform(&mut schema));
     format!("{:#}\n", schema.as_value())
 }
@@ -47,14 +49,29 @@ pub fn composition_schema() -> String {
 fn step(generator: &mut SchemaGenerator) -> Value {
     let mut keys = properties(Controls::json_schema(generator).as_value());
     let operations = Operation::json_schema(generator);
+    // An operation that is null counts as absent.
+    let has = |key: &&str| json!({"required": [key], "properties": {*key: {"not": {"const": null}}}});
     keys.extend(operations.get("oneOf").and_then(Value::as_array).into_iter().flatten().flat_map(properties));
     json!({
         "description": "Exactly one operation, and the keys that say when it runs and what it sees.",
         "type": "object",
         "additionalProperties": false,
         "properties": keys,
-        "oneOf": Operation::KEYS.iter().map(|key| json!({"required": [key]})).collect::<Value>(),
+        "oneOf": Operation::KEYS.iter().map(has).collect::<Value>(),
     })
+}
+
+/// The parser takes a null for the default of any type.
+fn allow_null(schema: &mut Schema) {
+    let is_choice = |choices: &&mut Vec<Value>| choices.iter().all(|choice| choice.get("const").is_some());
+    if let Some(choices) = schema.get_mut("oneOf").and_then(Value::as_array_mut).filter(is_choice) {
+        choices.push(json!({"const": null}));
+    }
+    if schema.get("const").is_none()
+        && let Some(kind) = schema.get_mut("type").filter(|kind| kind.is_string() && **kind != "null")
+    {
+        *kind = json!([kind, "null"]);
+    }
 }
 
 /// An operation's description is on the map around its one key, and moves to that key.

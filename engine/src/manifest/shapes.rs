@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::decode::{Raw, Spanned};
 use crate::options::IfMissing;
 
-/// A string that is cheap to copy.
+// A string that is cheap to copy. A doc comment would become the description of every such field.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(transparent)]
 #[schemars(inline)]
