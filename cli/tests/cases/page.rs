@@ -24,12 +24,12 @@ pub fn check(path: &Path, page: &str) -> Result<(), Failed> {
         match (language.trim(), block.strip_prefix("# ").and_then(|rest| rest.split_once('\n'))) {
             ("console", _) => (block, unused) = (replay(&tree, &block)?, None),
             ("mermaid", _) => block = format!("%% {}", replay(&tree, block.trim_start_matches("%% "))?),
-            ("yaml", Some((name, _))) => {
+            ("yaml" | "python", Some((name, _))) => {
                 // The comment stays in the file, so that the line numbers in a message are those of the block.
                 tree.write(name.trim(), &block);
                 unused = Some(name.to_owned());
             }
-            ("yaml", None) => return Err(format!("this block does not open with `# PATH`:\n{block}").into()),
+            ("yaml" | "python", None) => return Err(format!("this block does not open with `# PATH`:\n{block}").into()),
             _ => {}
         }
         actual += &format!("{block}```\n");

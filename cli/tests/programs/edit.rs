@@ -100,17 +100,28 @@ const MISTAKES: &[&str] = &[
     "remove resource '['",
 ];
 
+fn file_name(manifest: &str) -> &'static str {
+    if manifest.contains("compose/v1") { "composition.yaml" } else { "kustomization.yaml" }
+}
+
 fn tree(manifest: &str) -> Tree {
     let tree = Tree::new(FILES);
-    tree.write(if manifest.contains("compose/v1") { "composition.yaml" } else { "kustomization.yaml" }, manifest);
+    tree.write(file_name(manifest), manifest);
     tree
 }
 
-/// What the tree builds to after `line`, or `None` if the tool refuses the line and so changes nothing.
+/// Runs `line` in a folder. A tool that refuses it must change nothing.
+fn accepts(tool: &Path, tree: &Tree, folder: &str, line: &str) -> bool {
+    let folder = tree.path(folder);
+    let before = files_in(&folder);
+    let has_accepted = Run::of(tree.command(tool).current_dir(&folder).args(words(line))).status == 0;
+    assert!(has_accepted || files_in(&folder) == before, "{line}");
+    has_accepted
+}
+
+/// What the tree builds to after `line`, or `None` if the tool refuses the line.
 fn outcome(tool: &Path, tree: &Tree, line: &str) -> Option<String> {
-    let before = files_in(&tree.root());
-    if Run::of(tree.command(tool).args(words(line))).status != 0 {
-        assert_eq!(files_in(&tree.root()), before, "{line}");
+    if !accepts(tool, tree, ".", line) {
         return None;
     }
     let build = Run::of(tree.command(tool).arg("build"));
@@ -122,19 +133,33 @@ fn compose() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_compose"))
 }
 
-/// The manifests all say the same. kustomize edits the first, and compose each of them.
+/// The manifests all say the same. For each edit, kustomize gets a copy of the first and compose one of each. All the
+/// copies are then built in one call, which is several times quicker than a call for each.
 fn compare(manifests: &[&str]) {
     let Some(kustomize) = program("kustomize") else { return };
-    let mut accepted = 0;
-    for edit in EDITS {
-        let line = format!("edit {edit}");
-        let expected = outcome(&kustomize, &tree(manifests[0]), &line);
-        accepted += usize::from(expected.is_some());
-        for manifest in manifests {
-            assert_eq!(outcome(compose(), &tree(manifest), &line), expected, "`{line}` on\n{manifest}");
+    let (tree, mut accepted) = (Tree::new(&[]), Vec::new());
+    let editors =
+        [(kustomize.as_path(), &manifests[0])].into_iter().chain(manifests.iter().map(|text| (compose(), text)));
+    for (number, edit) in EDITS.iter().enumerate() {
+        let edit_copy = |(copy, (tool, manifest)): (usize, (&Path, &&str))| {
+            let folder = format!("{number}-{copy}");
+            let files = FILES.iter().copied().chain([(file_name(manifest), *manifest)]);
+            files.for_each(|(path, text)| tree.write(&format!("{folder}/{path}"), text));
+            accepts(tool, &tree, &folder, &format!("edit {edit}"))
+        };
+        let verdicts: Vec<bool> = editors.clone().enumerate().map(edit_copy).collect();
+        assert!(verdicts.iter().all(|verdict| *verdict == verdicts[0]), "`{edit}`: {verdicts:?}");
+        accepted.extend(verdicts[0].then_some(number));
+    }
+    assert!(accepted.len() > EDITS.len() * 3 / 4, "kustomize accepted only {} edits", accepted.len());
+    let folders = accepted.iter().map(|number| format!("{number}-*"));
+    Run::of(tree.compose().args(["build", "--quiet", "--out-dir", "out"]).args(folders)).success();
+    for number in accepted {
+        let built = |copy| tree.read(&format!("out/{number}-{copy}.yaml"));
+        for (copy, manifest) in (1..).zip(manifests) {
+            assert_eq!(built(copy), built(0), "`{}` on\n{manifest}", EDITS[number]);
         }
     }
-    assert!(accepted > EDITS.len() * 3 / 4, "kustomize accepted only {accepted} edits");
 }
 
 #[test]

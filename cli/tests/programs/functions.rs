@@ -9,11 +9,11 @@ mod plugins;
 mod steps;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use crate::common::{Run, Tree, program, words};
+use crate::common::{Run, Tree, program};
+use crate::outside::{self, install};
 
 const ENABLED: &str = "build --enable-alpha-plugins --enable-exec";
 const COMPOSE: &str = env!("CARGO_BIN_EXE_compose");
@@ -47,25 +47,19 @@ fn annotated(name: &str, spec: &str) -> String {
     )
 }
 
-fn install(path: &Path, script: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    // A file that this process had open for writing could still be open in a child of another test, and not run.
-    let mut writer = Command::new("/bin/sh");
-    writer.args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""]).arg(path).arg(script);
-    Run::of(&mut writer).success();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
-}
-
-/// A tool that finds the tree's programs and then the system's, and whose functions can write to the file `$LOG`.
+/// A tool whose functions can write to the file `$LOG`.
 fn command(tree: &Tree, tool: impl AsRef<Path>, line: &str) -> Command {
-    let mut command = tree.command(tool.as_ref());
-    let path = std::env::join_paths([tree.bin().as_path(), Path::new("/usr/bin"), Path::new("/bin")]).unwrap();
-    command.env("PATH", path).env("LOG", tree.home().join("log")).args(words(line));
+    let mut command = outside::command(tree, tool, line);
+    command.env("LOG", tree.home().join("log"));
     command
 }
 
+/// Runs compose, which must leave nothing behind.
+#[track_caller]
 fn run(tree: &Tree, line: &str) -> Run {
-    Run::of(&mut command(tree, COMPOSE, line))
+    let run = Run::of(&mut command(tree, COMPOSE, line));
+    outside::assert_nothing_left(tree);
+    run
 }
 
 /// What has been written to `$LOG` since the last call.

@@ -1,10 +1,10 @@
 //! Charts, with every Helm on `PATH` and with stand-ins that misbehave.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use crate::common::{Run, Tree, program};
+use crate::common::{Run, Tree};
 use crate::outside::*;
 
 const TEMPLATE: &str = r#"apiVersion: v1
@@ -36,10 +36,19 @@ fn tree(files: &[(&str, &str)]) -> Tree {
     tree
 }
 
-/// The arguments that build with each Helm on `PATH`, so that one run can cover versions 3 and 4.
-fn builds() -> Vec<(PathBuf, String)> {
-    let all = program("helm").into_iter().flat_map(|_| which::which_all("helm").unwrap());
-    all.map(|helm| (helm.clone(), format!("build --enable-helm --helm-command '{}'", helm.display()))).collect()
+/// Each Helm, and the arguments that build with it.
+fn builds() -> impl Iterator<Item = (PathBuf, String)> {
+    helms().into_iter().map(|helm| (helm.clone(), format!("build --enable-helm --helm-command '{}'", helm.display())))
+}
+
+/// Makes a repository that has the chart `web`.
+fn publish(tree: &Tree, helm: &Path, version: &str) -> Server {
+    let server = serve(tree.path("served"));
+    let package = format!("package app/charts/web -d served --version {version}");
+    for line in [package, format!("repo index served --url {}", server.url)] {
+        Run::of(&mut command(tree, helm, &line)).success();
+    }
+    server
 }
 
 #[test]
@@ -99,10 +108,7 @@ fn a_composition_renders_what_a_kustomization_does() {
 fn concurrent_builds_pull_one_chart() {
     for (helm, build) in builds() {
         let tree = tree(&[]);
-        let server = serve(tree.path("served"));
-        for line in ["package app/charts/web -d served", &format!("repo index served --url {}", server.url)] {
-            Run::of(&mut command(&tree, &helm, line)).success();
-        }
+        let server = publish(&tree, &helm, "1.0.0");
         let chart = |release| format!("{{name: web, version: 1.0.0, repo: '{}', releaseName: {release}}}", server.url);
         tree.write("kustomization.yaml", format!("helmCharts: [{}, {}]", chart("a"), chart("b")));
         assert_says(&run(&tree, &format!("{build} --offline")).failure(), &["--offline"]);
@@ -119,11 +125,54 @@ fn concurrent_builds_pull_one_chart() {
 }
 
 #[test]
+fn the_manuals_composition_builds() {
+    for (helm, build) in builds() {
+        let tree = tree(&[]);
+        let server = publish(&tree, &helm, "1.2.0");
+        let manifest = snippets("helm.md", "yaml").remove(0).replace("https://charts.example.com", &server.url);
+        assert!(!manifest.contains("https://"));
+        tree.write("composition.yaml", manifest);
+        assert_says(&run(&tree, &build).success(), &["name: shop", "namespace: prod", r#""replicas":3"#]);
+    }
+}
+
+#[test]
 fn no_value_becomes_an_option() {
-    let tree = tree(&[("app/kustomization.yaml", "helmCharts: [{name: web, releaseName: --output-dir=out}]")]);
     for (_, build) in builds() {
-        assert_says(&run(&tree, &format!("{build} app")).failure(), &["release name", "--output-dir=out"]);
-        assert!(!tree.path("out").exists());
+        let tree = tree(&[("app/--output-dir=out", "{}")]);
+        for (field, is_valid) in [
+            ("releaseName: OPTION", false),
+            ("nameTemplate: OPTION", false),
+            ("kubeVersion: OPTION", false),
+            ("namespace: OPTION, apiVersions: [OPTION], valuesFile: OPTION, additionalValuesFiles: [OPTION]", true),
+        ] {
+            let field = field.replace("OPTION", "--output-dir=out");
+            tree.write("app/kustomization.yaml", format!("helmCharts: [{{name: web, {field}}}]"));
+            let run = run(&tree, &format!("{build} app"));
+            assert_says(&if is_valid { run.success() } else { run.failure() }, &["--output-dir=out"]);
+            assert!(!tree.path("out").exists());
+        }
+    }
+}
+
+#[test]
+fn a_config_home_runs_its_plugins_only_if_the_user_says_so() {
+    for (_, build) in builds() {
+        let tree = tree(&[
+            ("kustomization.yaml", "{helmGlobals: {configHome: own}, helmCharts: [{name: web, repo: 'own://all'}]}"),
+            (
+                "own/.data/plugins/a/plugin.yaml",
+                "{name: a, version: 1.0.0, downloaders: [{command: get, protocols: [own]}]}",
+            ),
+        ]);
+        install(&tree.path("own/.data/plugins/a/get"), r#"touch "$HOME/ran""#);
+        let has_run = || fs::remove_file(tree.home().join("ran")).is_ok();
+        assert_says(&run(&tree, &build).failure(), &["HELM_PLUGINS"]);
+        assert!(!has_run());
+        Run::of(compose(&tree, &build).env("HELM_PLUGINS", tree.path("own/.data/plugins"))).failure();
+        assert!(has_run());
+        run(&tree, &format!("{build} --enable-alpha-plugins --enable-exec")).failure();
+        assert!(has_run());
     }
 }
 
@@ -142,6 +191,14 @@ fn a_registry_is_named_after_the_options() {
     let error = run(&tree, "build --enable-helm").failure();
     assert_says(&error, &["left no chart", "--untar --version=--y -- oci://registry.invalid/all/-x"]);
     assert!(!tree.path("charts").exists());
+}
+
+#[test]
+fn a_pull_with_a_config_home_runs_outside_the_repository() {
+    let manifest = "{helmGlobals: {configHome: own}, helmCharts: [{name: web, repo: 'own://all'}]}";
+    let tree = with_helm(r#"echo "in $(pwd -P) with $HELM_CONFIG_HOME" >&2"#, &[("kustomization.yaml", manifest)]);
+    let error = run(&tree, "build --enable-helm --helm-command ../bin/helm").failure();
+    assert_says(&error, &[&format!("in / with {}", tree.path("own").display())]);
 }
 
 #[test]
@@ -204,16 +261,4 @@ fn helm_must_be_enabled_installed_and_recent() {
     assert!(!tree.home().join("ran").exists());
     assert_says(&run(&tree, "build app --enable-helm").failure(), &["Helm 2, not Helm 3 or 4"]);
     assert_says(&run(&tree, "build app --enable-helm --helm-command ./none").failure(), &["`./none` cannot be run"]);
-}
-
-#[test]
-fn a_signal_ends_helm_and_removes_its_folder() {
-    for signal in ["INT", "TERM"] {
-        let tree = with_helm(HANG, &[]);
-        let child = compose(&tree, "build --enable-helm app").stdout(Stdio::piped()).spawn().unwrap();
-        eventually("Helm runs", || fs::read(tree.home().join("pids")).is_ok_and(|pids| !pids.is_empty()));
-        Run::of(&mut command(&tree, "sh", &format!("-c 'kill -s {signal} {}'", child.id()))).success();
-        Run::from(child.wait_with_output().unwrap()).failure();
-        assert_nothing_left(&tree);
-    }
 }

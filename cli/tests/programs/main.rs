@@ -8,7 +8,11 @@ mod edit;
 mod functions;
 mod generated;
 #[cfg(unix)]
+mod gitops;
+#[cfg(unix)]
 mod helm;
+#[cfg(unix)]
+mod interrupts;
 mod migration;
 #[cfg(unix)]
 mod outside;
@@ -17,4 +21,5 @@ mod process;
 #[cfg(unix)]
 mod remote;
 mod revision;
+mod schema;
 mod watch;

@@ -1,4 +1,4 @@
-//! What the tests of Helm and of remote bases share: a loopback server, stand-in programs and checks for leftovers.
+//! What the tests of outside programs share: a loopback server, stand-in programs and checks for leftovers.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use crate::common::{Run, Tree, program, words};
+use crate::common::{Run, Tree, program, repository, words};
 
 /// Serves a folder, and keeps the paths that were asked for.
 pub struct Server {
@@ -38,8 +38,15 @@ pub fn serve(folder: PathBuf) -> Server {
 
 /// Puts a shell script first on the `PATH` of [`command`]. In it, `$HOME` is a place for notes.
 pub fn stand_in(tree: &Tree, name: &str, script: &str) {
-    let path = tree.bin().join(name);
-    fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+    install(&tree.bin().join(name), script);
+}
+
+pub fn install(path: &Path, script: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    // A file that this process had open for writing could still be open in a child of another test, and not run.
+    let mut writer = Command::new("/bin/sh");
+    writer.args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""]).arg(path).arg(script);
+    Run::of(&mut writer).success();
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
@@ -58,6 +65,30 @@ pub fn command(tree: &Tree, program: impl AsRef<Path>, line: &str) -> Command {
     command.args(words(line)).env("PATH", path).env("TMPDIR", tree.home().join("tmp"));
     command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_ALLOW_PROTOCOL", "file");
     command
+}
+
+/// Every Helm on `PATH`, so that one run can cover versions 3 and 4.
+pub fn helms() -> Vec<PathBuf> {
+    program("helm").into_iter().flat_map(|_| which::which_all("helm").unwrap()).collect()
+}
+
+pub fn git(tree: &Tree, folder: &str, line: &str) -> String {
+    Run::of(&mut command(tree, "git", &format!("-C {folder} -c user.name=a -c user.email=a@a {line}"))).success()
+}
+
+/// Commits all that is in a folder, and returns the commit's hash.
+pub fn commit(tree: &Tree, folder: &str) -> String {
+    for line in ["init -q -b main", "add -A", "commit -qm change"] {
+        git(tree, folder, line);
+    }
+    git(tree, folder, "rev-parse HEAD").trim().to_owned()
+}
+
+/// The fenced blocks in one language on a page of `docs`.
+pub fn snippets(page: &str, language: &str) -> Vec<String> {
+    let page = fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let blocks = page.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
 }
 
 pub fn compose(tree: &Tree, line: &str) -> Command {

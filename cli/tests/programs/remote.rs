@@ -11,17 +11,6 @@ fn account(name: &str) -> String {
     format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {name}}}}}")
 }
 
-fn git(tree: &Tree, folder: &str, line: &str) -> String {
-    Run::of(&mut command(tree, "git", &format!("-C {folder} -c user.name=a -c user.email=a@a {line}"))).success()
-}
-
-fn commit(tree: &Tree, folder: &str) -> String {
-    for line in ["init -q", "add -A", "commit -qm change"] {
-        git(tree, folder, line);
-    }
-    git(tree, folder, "rev-parse HEAD").trim().to_owned()
-}
-
 /// A tree with a repository in `team/app.git`, that repository's URL, and its commit `v1`, which is not the last.
 fn repository() -> Option<(Tree, String, String)> {
     program("git")?;
@@ -145,17 +134,52 @@ fn a_remote_layer_stays_in_its_repository() {
         ("linked-file", "configMapGenerator: [{name: a, files: [../link/a.yaml]}]".to_owned()),
         ("local", format!("resources: ['{url}//base']")),
         ("chart", "helmCharts: [{name: c}]".to_owned()),
+        ("chart-home", "{helmGlobals: {chartHome: ../link}, helmCharts: [{name: c, repo: 'own://c'}]}".to_owned()),
+        ("component", "components: [../link]".to_owned()),
+        ("plugins", "transformers: [../link]".to_owned()),
+        ("patch", "patches: [{path: ../link/a.yaml}]".to_owned()),
+        ("replacement", "replacements: [{path: ../link/a.yaml}]".to_owned()),
+        ("variables", "secretGenerator: [{name: a, envs: [../link/a.yaml]}]".to_owned()),
+        ("schema", "openapi: {path: ../link/a.yaml}".to_owned()),
+        ("kinds", "crds: [../link/a.yaml]".to_owned()),
+        ("configuration", "configurations: [../link/a.yaml]".to_owned()),
     ];
     cases.iter().for_each(|(name, text)| tree.write(&format!("team/app.git/{name}/kustomization.yaml"), text));
     symlink(&private, tree.path("team/app.git/link")).unwrap();
     symlink(&private, tree.path("team/app.git/chart/charts/c/files")).unwrap();
-    commit(&tree, "team/app.git");
-    stand_in(&tree, "helm", "echo v3.1.0");
-    for name in cases.iter().map(|(name, _)| *name).chain(["link"]) {
-        list(&tree, &format!("git@host.invalid:team/app.git//{name}"));
-        let error = run(&tree, "build app --enable-helm --load-restrictor LoadRestrictionsNone").failure();
-        assert_says(&error, &["leads out of the repository `git@host.invalid:team/app.git`"]);
+    for (name, step) in
+        [("script", "{function: {starlark: ../link/a.yaml}}"), ("glob", "{resources: ['../l*k/*.yaml']}")]
+    {
+        let manifest = format!("{{apiVersion: compose/v1, kind: Composition, steps: [{step}]}}");
+        tree.write(&format!("team/app.git/{name}/composition.yaml"), manifest);
     }
+    fs::create_dir(tree.path("team/app.git/manifest")).unwrap();
+    symlink(private.join("kustomization.yaml"), tree.path("team/app.git/manifest/kustomization.yaml")).unwrap();
+    let pinned = commit(&tree, "team/app.git");
+    stand_in(&tree, "helm", "echo v3.1.0");
+    for name in cases.iter().map(|(name, _)| *name).chain(["link", "script", "glob", "manifest"]) {
+        list(&tree, &format!("git@host.invalid:team/app.git//{name}?ref={pinned}"));
+        let error = run(&tree, "build app --enable-helm --load-restrictor LoadRestrictionsNone").failure();
+        assert_says(&error, &["outside-layer", "`git@host.invalid:team/app.git", "a remote layer may only read"]);
+    }
+}
+
+#[test]
+fn a_remote_chart_gets_neither_the_users_variables_nor_a_config_home() {
+    let Some((tree, url, _)) = repository() else { return };
+    for (layer, chart) in [("named", "{name: c, nameTemplate: '{{ env `HOME` }}'}"), ("plain", "{name: c}")] {
+        let manifest = format!("{{helmGlobals: {{configHome: chosen}}, helmCharts: [{chart}]}}");
+        tree.write(&format!("team/app.git/{layer}/kustomization.yaml"), manifest);
+        tree.write(&format!("team/app.git/{layer}/charts/c/values.yaml"), "{}");
+    }
+    commit(&tree, "team/app.git");
+    stand_in(&tree, "helm", r#"[ $1 = version ] && echo v3.1.0 || env | grep ^HELM_ > "$HOME/log""#);
+    let build =
+        |layer| run(&tree, &format!("build --enable-helm --enable-alpha-plugins --enable-exec '{url}//{layer}'"));
+    assert_says(&build("named").failure(), &["cannot read environment variables"]);
+    build("plain").success();
+    let homes = fs::read_to_string(tree.home().join("log")).unwrap();
+    assert!(homes.contains("HELM_CONFIG_HOME=") && !homes.contains("chosen"), "{homes}");
 }
 
 #[test]
@@ -207,13 +231,13 @@ fn a_git_that_misbehaves_is_reported_with_its_stderr() {
 fn files_come_over_http_wherever_kustomize_takes_them() {
     let tree = Tree::new(&[
         ("served/a.yaml", &account("a")),
-        ("served/x/y/z/b.yaml", &account("b")),
+        ("served/x/y/z/b%20%C3%A9.yaml", &account("b")),
         ("served/patch.yaml", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, labels: {patched: here}}}"),
         ("served/plugin.yaml", "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}}"),
         ("served/settings.env", "A=b"),
     ]);
     let server = serve(tree.path("served"));
-    let manifest = "resources: [URL/a.yaml, URL/x/y/z/b.yaml]
+    let manifest = "resources: [URL/a.yaml, URL/x/y/z/b é.yaml]
 patches: [{path: URL/patch.yaml}]
 generators: [URL/plugin.yaml]
 configMapGenerator: [{name: c, envs: [URL/settings.env], files: [URL/a.yaml]}]

@@ -42,13 +42,17 @@ fn build(binary: &Path, tree: &Tree, options: &str) -> Run {
     Run::of(tree.command(binary).current_dir(tree.home()).arg("build").arg(tree.root()).args(words(options)))
 }
 
+/// The user's build options. If those enable Helm, Argo CD adds what it knows of the cluster.
+const OPTIONS: &str = "--load-restrictor LoadRestrictionsNone --enable-helm --helm-kube-version 1.31 \
+                       --helm-api-versions v1 --helm-api-versions a.test/v1 --helm-api-versions a.test/v1/Thing";
+
 fn sync(binary: &Path, tree: &Tree, patches: Option<&str>) -> String {
     EDITS.iter().for_each(|line| _ = call(binary, tree, line).success());
     if let Some(patches) = patches {
         tree.write("kustomization.yaml", tree.read("kustomization.yaml") + patches);
     }
     call(binary, tree, "edit add component component").success();
-    build(binary, tree, "--load-restrictor LoadRestrictionsNone").success()
+    build(binary, tree, OPTIONS).success()
 }
 
 #[test]
@@ -76,6 +80,29 @@ fn a_sync_gives_the_bytes_of_kustomize() {
         assert_eq!(sync(&link(&ours), &ours, patches), expected);
         if ours.path("kustomization.yaml").exists() {
             assert_eq!(build(&kustomize, &ours, "").success(), expected);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_sync_tells_charts_about_the_cluster() {
+    let Some(kustomize) = program("kustomize") else { return };
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: cluster}, data: {seen: '{{ .Release.Namespace }} \
+                    {{ .Capabilities.KubeVersion.Minor }} {{ .Capabilities.APIVersions.Has `a.test/v1/Thing` }}'}}";
+    for helm in crate::outside::helms() {
+        let with_chart = |manifest: &str, entry: &str| {
+            let tree = tree(&format!("{manifest}{entry}helmCharts: [{{name: c}}]\n"));
+            tree.write("charts/c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}");
+            tree.write("charts/c/values.yaml", "{}");
+            tree.write("charts/c/templates/cluster.yaml", template);
+            std::os::unix::fs::symlink(&helm, tree.bin().join("helm")).unwrap();
+            tree
+        };
+        let expected = sync(&kustomize, &with_chart(layouts::BARE[0], "\n"), None);
+        assert!(expected.contains("seen: prod 31 true"), "{expected}");
+        for ours in [with_chart(layouts::BARE[0], "\n"), with_chart(layouts::BARE[3], "  - ")] {
+            assert_eq!(sync(&link(&ours), &ours, None), expected);
         }
     }
 }

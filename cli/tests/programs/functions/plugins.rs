@@ -87,6 +87,14 @@ fn a_validator_may_look_but_not_change() {
 }
 
 #[test]
+fn what_a_validator_adds_or_leaves_out_is_ignored() {
+    for script in ["true", "cat generated.yaml"] {
+        let (output, _) = agreed(&layer("validators: [fn.yaml]\n", script), ENABLED);
+        assert!(output.contains("name: robot") && !output.contains("login"), "{output}");
+    }
+}
+
+#[test]
 fn only_the_exit_status_of_a_plugin_fails_the_build() {
     let results = "cat; echo 'results: [{severity: error, message: too large}]'";
     let tree = layer("transformers: [fn.yaml]\n", results);
@@ -116,8 +124,8 @@ fn legacy(field: &str, home: &str, script: &str) -> Tree {
 fn a_legacy_plugin_gets_its_configuration_arguments_and_documents() {
     let record = r#"cat "$1" >> "$LOG"; shift
         printf '[%s]' "$KUSTOMIZE_PLUGIN_CONFIG_STRING" "$KUSTOMIZE_PLUGIN_CONFIG_ROOT" >> "$LOG""#;
-    for field in ["generators", "transformers", "validators"] {
-        let tree = legacy(field, ".config/kustomize/plugin", &format!("{record}\n{RECORD}"));
+    for (field, ending) in [("generators", ""), ("transformers", ""), ("validators", "> /dev/null")] {
+        let tree = legacy(field, ".config/kustomize/plugin", &format!("{record}\n{RECORD} {ending}"));
         let (output, log) = agreed(&tree, "build --enable-alpha-plugins");
         assert!(log.contains(r"[a][b c][d e][f\g][--flag=x][two words ][last]"), "{log}");
         assert_eq!(log.contains("kind: Deployment"), field != "generators");

@@ -39,6 +39,8 @@ fn a_program_that_goes_wrong_is_reported_with_its_stderr_and_leaves_nothing() {
     for (ending, expected) in [
         ("cat; exit 3", "failed with status 3"),
         ("sleep 600", "took more than"),
+        ("kill -9 $$", "was ended by SIGKILL"),
+        ("cat /dev/zero", "printed over 256 MB"),
         ("echo '[unclosed'", "printed something unusable"),
         ("printf '\\377'", "it is not UTF-8"),
         ("echo hunter2", "it is not one ResourceList"),
@@ -48,24 +50,13 @@ fn a_program_that_goes_wrong_is_reported_with_its_stderr_and_leaves_nothing() {
         ("echo '{kind: ResourceList, items: [{kind: Pod}]}'", "has no `metadata.name`"),
         ("cat; echo 'results: [{message: bad hunter2}]'", "reports: bad ***"),
     ] {
-        let start = r#"sleep 600 > /dev/null 2>&1 & echo $! > "$LOG"; echo "cannot use hunter2" >&2"#;
+        let start = r#"sleep 600 > /dev/null 2>&1 & echo $$ $! > "$HOME/pids"; echo "cannot use hunter2" >&2"#;
         let tree = layer(&format!("{start}\n{ending}"));
-        let temporary = tree.home().join("tmp");
-        fs::create_dir(&temporary).unwrap();
         let limit = if ending.starts_with("sleep") { 2 } else { 60 };
-        let mut build = command(&tree, COMPOSE, &format!("{ENABLED} --program-timeout {limit}"));
-        let error = Run::of(build.env("TMPDIR", &temporary)).failure();
+        let error = run(&tree, &format!("{ENABLED} --program-timeout {limit}")).failure();
         for part in [expected, "cannot use ***", "composition.yaml:7"] {
             assert!(error.contains(part), "{ending}: {error}");
         }
         assert!(!error.contains("hunter2"), "{error}");
-        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
-        assert!(has_ended(take_log(&tree).trim()), "{ending}");
     }
-}
-
-/// A process that has ended is gone, or waits for a parent that may never ask after it.
-fn has_ended(id: &str) -> bool {
-    let state = Run::of(Command::new("ps").args(["-o", "stat=", "-p", id])).stdout;
-    !id.is_empty() && (state.trim().is_empty() || state.trim().starts_with('Z'))
 }
