@@ -98,7 +98,7 @@ pub struct FunctionOptions {
     pub network: bool,
     /// Storage for every container, each as `type=bind,src=PATH,dst=PATH`.
     pub mounts: Vec<String>,
-    /// Variables for every container, each as `NAME=value` or `NAME`.
+    /// Variables for every function that is a program or a container, each as `NAME=value` or `NAME`.
     pub environment: Vec<String>,
     /// The `uid:gid` that containers run as, in place of `nobody`.
     pub user: Option<String>,

@@ -30,7 +30,7 @@ pub struct FunctionFlags {
     /// Mounts storage in every container: type=bind,src=PATH,dst=PATH[,rw=true]
     #[arg(long, value_name = "MOUNT")]
     mount: Vec<String>,
-    /// Sets a variable in every container, or with no value passes it on
+    /// Sets a variable for every exec or container function, or with no value passes it on
     #[arg(long, short, value_name = "NAME[=VALUE]")]
     env: Vec<String>,
     /// Runs containers as you, not as nobody

@@ -1,7 +1,7 @@
 //! The `docker run` command line, which is kustomize's word for word. Nothing from a layer can add an option to it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use compose_yaml::Span;
 use indexmap::IndexSet;
@@ -53,15 +53,16 @@ impl Container<'_> {
 }
 
 impl<'a> Mount<'a> {
-    /// Reads the value of `--mount`. `locate` makes its source absolute.
+    /// Reads the value of `--mount`. `locate` makes a relative source absolute.
     pub fn parse(text: &'a str, locate: impl Fn(&str) -> PathBuf) -> Mount<'a> {
         let value = |keys: &[&str]| {
             let mut pairs = text.split(',').filter_map(|option| option.split_once('='));
             pairs.rfind(|(key, _)| keys.contains(key)).map_or("", |(_, value)| value)
         };
+        let source = value(&["src", "source"]);
         Mount {
             kind: value(&["type"]),
-            source: locate(value(&["src", "source"])),
+            source: if Path::new(source).has_root() { source.into() } else { locate(source) },
             target: value(&["dst", "target"]),
             writable: value(&["rw"]) == "true",
         }

@@ -43,14 +43,14 @@ shapes! {
     }
 }
 
-impl Preparer<'_> {
+impl<'a> Preparer<'a> {
     pub(super) fn function(self, entry: &Spanned<shapes::Function>) -> Result<Effect> {
         let named = [&entry.starlark, &entry.exec, &entry.image].map(|text| Some(text).filter(|text| !text.is_empty()));
         let (text, runtime) = match named {
             [_, _, None] if entry.network => return Err(invalid(entry.span, "only an `image` can have `network`")),
             [Some(path), None, None] => (path, Runtime::Script(self.script(path)?)),
             [None, Some(path), None] => {
-                (path, Runtime::Program(self.exec(&Exec { path: path.clone(), ..Exec::default() })?))
+                (path, Runtime::Program(self.exec(&Exec { path: path.clone(), ..Exec::default() }, Rules::Strict)?))
             }
             [None, None, Some(image)] => {
                 let container = Image { image: image.clone(), network: entry.network, ..Image::default() };
@@ -76,7 +76,7 @@ impl Preparer<'_> {
     }
 
     /// A name without a folder is left for `PATH`, as in kustomize.
-    pub(super) fn exec(self, exec: &Exec) -> Result<Program> {
+    pub(super) fn exec(self, exec: &Exec, rules: Rules) -> Result<Program> {
         let (written, folder) = (&exec.path, self.home.folder.path(self.db));
         let need = Need { span: written.span, has_extras: !exec.args.is_empty() || !exec.envs.is_empty() };
         let command = if written.contains(std::path::is_separator) {
@@ -95,7 +95,9 @@ impl Preparer<'_> {
             PathBuf::from(written.as_str())
         };
         let mut program = Program::new(command, exec.args.iter().map(|word| word.as_str()));
-        let variables = exec.envs.iter().filter_map(|variable| variable.split_once('='));
+        let variables = self.variables(&exec.envs).filter_map(|variable| variable.split_once('='));
+        // kustomize drops a variable whose value holds `=`.
+        let variables = variables.filter(|(_, value)| rules == Rules::Strict || !value.contains('='));
         program.environment.extend(variables.map(|(name, value)| (name.into(), value.into())));
         program.folder = Some(folder.to_owned());
         Ok(program)
@@ -120,13 +122,18 @@ impl Preparer<'_> {
             mounts.push(Mount { kind, source, target: dst, writable: *rw });
         }
         mounts.extend(options.mounts.iter().map(|text| Mount::parse(text, locate)));
-        let declared = entry.envs.iter().map(|variable| variable.as_str());
-        let variables = declared.chain(options.environment.iter().map(String::as_str)).collect();
+        let variables = self.variables(&entry.envs).collect();
         let user = options.user.as_deref();
         let mut program =
             Container { image: &entry.image, network: entry.network, user, mounts, variables }.program(span)?;
         program.folder = Some(folder.to_owned());
         Ok(program)
+    }
+
+    /// The layer's variables and then the user's, which win.
+    fn variables(self, declared: &'a [Word]) -> impl Iterator<Item = &'a str> {
+        let users = self.db.shared().options.functions.environment.iter().map(String::as_str);
+        declared.iter().map(|variable| variable.as_str()).chain(users)
     }
 }
 

@@ -58,7 +58,7 @@ impl Preparer<'_> {
         let (image, path) = (&spec.container.image, &spec.exec.path);
         let (text, program) = match (image.is_empty(), path.is_empty()) {
             (false, _) => (image, self.container(&spec.container)),
-            (true, false) => (path, self.exec(&spec.exec)),
+            (true, false) => (path, self.exec(&spec.exec, Rules::Kustomize)),
             (true, true) => (path, Err(invalid(span, "this function names neither an image nor a program"))),
         };
         // With plugins enabled, kustomize passes over such a function in silence. A composition does not.

@@ -78,6 +78,9 @@ fn items(documents: Vec<Value>, canvas: &Canvas) -> Result<Vec<Item>> {
     Ok(documents.into_iter().map(item).collect())
 }
 
+/// One way to find the position of the resource that an item is.
+type Likeness<'a> = &'a dyn Fn(&Item) -> Option<usize>;
+
 /// For each item, the position of the resource that it is. A copy carries its original's number too, so the closest
 /// likeness wins.
 fn origins(items: &[Item], resources: &[Resource]) -> Vec<Option<usize>> {
@@ -85,7 +88,7 @@ fn origins(items: &[Item], resources: &[Resource]) -> Vec<Option<usize>> {
     let claim = |item: &Item| item.claim.filter(|claim| *claim < resources.len());
     let mut claims = vec![0_usize; resources.len()];
     items.iter().filter_map(claim).for_each(|position| claims[position] += 1);
-    let likenesses: [&dyn Fn(&Item) -> Option<usize>; 4] = [
+    let likenesses: [Likeness; 4] = [
         &|item| claim(item).filter(|at| resources[*at].id == item.id),
         &|item| claim(item).filter(|at| resources[*at].id.gvk.kind == item.id.gvk.kind),
         &|item| by_id.get(&item.id).copied(),

@@ -34,11 +34,11 @@ fn a_container_gets_no_network_and_no_mounts() {
 fn it_gets_what_it_and_the_user_ask_for() {
     let container =
         "{image: tool, network: true, envs: [Z=0, Q=1, TERM], mounts: [{type: bind, src: ./data, dst: /d, rw: true}]}";
-    let flags = "--network --network-name other -e Z=1=2 --env LANG -e TERM --mount type=bind,src=/srv,dst=/s \
+    let flags = "--network --network-name other -e Z=1=2 --env LANG -e TERM --mount type=bind,src=/bin/../srv,dst=/s \
                  --mount type=bind,source=here,target=/h,rw=true";
     let expected = format!(
         "{START} --network host --user nobody --security-opt=no-new-privileges --mount type=bind,source=./data,target=/d \
-         --mount type=bind,source=/srv,target=/s,readonly --mount type=bind,source=./here,target=/h \
+         --mount type=bind,source=/bin/../srv,target=/s,readonly --mount type=bind,source=./here,target=/h \
          -e LOG_TO_STDERR=true -e Q=1 -e STRUCTURED_RESULTS=true -e Z=1=2 -e TERM -e LANG tool"
     );
     assert_eq!(line(container, flags), expected);

@@ -43,6 +43,14 @@ fn a_transformer_sees_what_it_would_under_kustomize() {
 }
 
 #[test]
+fn the_users_variables_win_over_the_layers() {
+    let tree = layer("transformers: [fn.yaml, again.yaml]\n", r#"echo "$GREETING" >> "$LOG"; cat"#);
+    for (variable, seen) in [("GREETING=hi", "hi\nhi\n"), ("GREETING", "hello\n\n"), ("GREETING=a=b", "hello\n\n")] {
+        assert_eq!(agreed(&tree, &format!("{ENABLED} -e {variable}")).1, seen);
+    }
+}
+
+#[test]
 fn a_generator_is_given_its_own_configuration() {
     let (output, log) = agreed(&layer("generators: [fn.yaml]\n", RECORD), ENABLED);
     assert!(log.contains("items:\n- apiVersion: example.com/v1\n") && !output.contains("Tool"), "{log}");

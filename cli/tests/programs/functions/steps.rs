@@ -27,6 +27,13 @@ fn references_follow_a_resource_that_a_program_renames() {
 }
 
 #[test]
+fn a_program_gets_the_users_variables_whole() {
+    let tree = layer(r#"echo "$GREETING" > "$LOG"; cat"#);
+    run(&tree, &format!("{ENABLED} -e GREETING=a=b")).success();
+    assert_eq!(take_log(&tree), "a=b\n");
+}
+
+#[test]
 fn a_program_may_answer_in_json() {
     let answer =
         r#"{"kind": "ResourceList", "items": [{"apiVersion": "v1", "kind": "Role", "metadata": {"name": "1"}}]}"#;
