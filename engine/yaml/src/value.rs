@@ -90,6 +90,7 @@ impl Entry {
         Entry { key: Value::string(key, value.span()), value }
     }
 
+    #[inline]
     pub fn name(&self) -> &str {
         self.key.text()
     }
@@ -299,6 +300,7 @@ impl Value {
     }
 
     /// Follows keys through nested maps.
+    #[inline]
     pub fn at(&self, keys: &[&str]) -> Option<&Value> {
         keys.iter().try_fold(self, |value, key| value.get(key))
     }
