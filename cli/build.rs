@@ -43,7 +43,11 @@ fn has_static_libc() -> bool {
 /// Cargo cannot turn `crt-static` on for one binary. So the shared libraries that rustc asks for are shadowed by linker
 /// scripts that name the static ones.
 fn link_statically(folder: &Path) {
-    let scripts = [("libc.so", "GROUP(-l:libc.a -lgcc_eh -lgcc)"), ("libm.so", "INPUT(-l:libm.a)"), ("libgcc_s.so", "INPUT(-lgcc_eh)")];
+    let scripts = [
+        ("libc.so", "GROUP(-l:libc.a -lgcc_eh -lgcc)"),
+        ("libm.so", "INPUT(-l:libm.a)"),
+        ("libgcc_s.so", "INPUT(-lgcc_eh)"),
+    ];
     for (name, script) in scripts {
         fs::write(folder.join(name), script).expect("OUT_DIR is writable");
     }

@@ -10,7 +10,7 @@ use compose_engine::{FileType, Program, ProgramOutput, Remote, World};
 
 use crate::failure::{Failure, Outcome};
 use crate::fetch::Fetcher;
-use crate::process;
+use crate::{huge_pages, process};
 
 pub struct Disk {
     current_dir: PathBuf,
@@ -52,7 +52,10 @@ impl World for Disk {
         self.observer.iter().for_each(|observer| observer.before(Look::Probe, path));
         let metadata = fs::symlink_metadata(path)?;
         Ok(match metadata.file_type() {
-            kind if kind.is_file() => FileType::File(metadata.len()),
+            kind if kind.is_file() => {
+                huge_pages::count_file(metadata.len());
+                FileType::File(metadata.len())
+            }
             kind if kind.is_dir() => FileType::Folder,
             kind if kind.is_symlink() => FileType::Link(dunce::simplified(&fs::read_link(path)?).to_owned()),
             _ => FileType::Special,

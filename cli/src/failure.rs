@@ -56,5 +56,11 @@ pub fn print<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Outcome<()> {
 
 /// Writes to stderr. If that fails there is nowhere left to say so.
 pub fn tell(text: &str) {
-    _ = anstream::stderr().write_all(text.as_bytes());
+    if text.is_empty() {
+        return;
+    }
+    // Stripping colour yields many small pieces, and stderr has no buffer.
+    let mut styled = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+    _ = styled.write_all(text.as_bytes());
+    _ = anstream::stderr().write_all(&styled.into_inner());
 }

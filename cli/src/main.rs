@@ -6,6 +6,7 @@ mod disk;
 mod failure;
 mod fetch;
 mod flags;
+mod huge_pages;
 mod process;
 mod render;
 mod revision;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    huge_pages::postpone();
     let status = commands::run();
     process::remove_folders();
     status

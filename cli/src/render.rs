@@ -76,6 +76,9 @@ pub fn escaped(text: &str) -> String {
 /// Blanks out control characters, byte for byte: text from a file must not drive the terminal.
 pub fn printable(text: &str) -> String {
     let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
+    if !text.contains(is_control) {
+        return text.to_owned();
+    }
     text.chars().map(|c| if is_control(c) { "?".repeat(c.len_utf8()) } else { c.to_string() }).collect()
 }
 

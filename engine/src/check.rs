@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 
 pub(crate) use self::missed::{Missed, missed_targets};
-pub(crate) use self::stale::{is_stale, stale_copies};
+pub(crate) use self::stale::{first_stale_copies, is_stale, stale_copies};
 use crate::code::Code;
 use crate::db::{Database, Db};
 use crate::diagnostic::{Fault, Faults};

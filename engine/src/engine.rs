@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use compose_yaml::Span;
+use indexmap::IndexSet;
 
 use crate::code::Code;
 use crate::db::{Database, Db, File, Status};
@@ -111,13 +112,7 @@ pub(crate) fn evaluate<'db>(db: &'db Database, root: &Path) -> Result<Evaluated<
 
 fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let Evaluated { schedule, finished } = evaluate(db, root)?;
-    let findings = schedule
-        .findings(db)
-        .chain(&finished.findings)
-        .filter(|fault| matches!(fault.code, Code::LostImage | Code::LostDocuments | Code::FunctionWarning));
-    let stale = crate::check::stale_copies(finished);
-    let warnings: indexmap::IndexSet<&Fault> = findings.chain(&stale).collect();
-    let warnings = warnings.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
+    let warnings = warnings(db, &schedule, finished);
     let print = || print(&db.shared().threads, &finished.resources, &last_build(db, schedule.root).1);
     let documents = db.shared().recorder.run(finished.span, "(print)", print)?;
     let mut build = Build::new(documents, warnings);
@@ -125,4 +120,19 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
         build.secret_fields = crate::explain::secret_fields(finished);
     }
     Ok(build)
+}
+
+/// What `check` would also report is cut short, so that a build stays quick and its log readable.
+fn warnings<'db>(db: &'db Database, schedule: &Schedule<'db>, finished: &'db Finished) -> Vec<Diagnostic> {
+    const MOST_FINDINGS: usize = 10;
+    let stale = crate::check::first_stale_copies(finished, MOST_FINDINGS + 1);
+    let of_steps = || schedule.findings(db).chain(&finished.findings);
+    let notices = of_steps().filter(|fault| matches!(fault.code, Code::LostDocuments | Code::FunctionWarning));
+    let findings: IndexSet<&Fault> = of_steps().filter(|fault| fault.code == Code::LostImage).chain(&stale).collect();
+    let shown: IndexSet<&Fault> = notices.chain(findings.iter().copied().take(MOST_FINDINGS)).collect();
+    let mut warnings: Vec<Diagnostic> = shown.into_iter().map(|fault| Diagnostic::new(db, fault)).collect();
+    if let Some(last) = warnings.last_mut().filter(|_| findings.len() > MOST_FINDINGS) {
+        *last.hint.get_or_insert_default() += "\nthere are more warnings like these; `compose check` lists them all";
+    }
+    warnings
 }

@@ -69,8 +69,9 @@ impl Gvk {
 
     /// The text that kustomize compares to order kinds of equal rank. It puts an empty part last.
     pub fn sort_text(&self) -> String {
-        let or = |part: &EcoString, empty: &str| if part.is_empty() { empty.into() } else { part.clone() };
-        format!("{}_{}_{}", or(&self.group, "~G"), or(&self.version, "~V"), or(&self.kind, "~K"))
+        let or = |part, empty| if str::is_empty(part) { empty } else { part };
+        [or(self.group.as_str(), "~G"), "_", or(self.version.as_str(), "~V"), "_", or(self.kind.as_str(), "~K")]
+            .concat()
     }
 }
 

@@ -50,16 +50,17 @@ fn has_sign(text: &str) -> bool {
 
 /// The top-level field of a manifest that holds a line, or in `steps` the one step.
 fn entry_around(text: &str, line_start: usize) -> &str {
-    let starts = || std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let starts_from = |from: usize| text[from..].match_indices('\n').map(move |(at, _)| from + at + 1);
     let indent = |at: usize| text[at..].len() - text[at..].trim_start_matches(' ').len();
     let is_field = |at: &usize| text[*at..].starts_with(|first: char| first.is_alphabetic());
     let around = |is_start: &dyn Fn(&usize) -> bool| {
-        let start = starts().take_while(|at| *at <= line_start).filter(is_start).last().unwrap_or(0);
-        start..starts().find(|at| *at > line_start && is_start(at)).unwrap_or(text.len())
+        let mut above = text[..line_start].rmatch_indices('\n').map(|(at, _)| at + 1);
+        above.find(is_start).unwrap_or(0)..starts_from(line_start).find(is_start).unwrap_or(text.len())
     };
     let field = around(&is_field);
     let is_item = |at: &usize| text[*at + indent(*at)..].starts_with('-');
-    match starts().find(|at| field.contains(at) && is_item(at)).filter(|_| text[field.clone()].starts_with("steps:")) {
+    let is_steps = text[field.clone()].starts_with("steps:");
+    match starts_from(field.start).take_while(|at| is_steps && field.contains(at)).find(is_item) {
         Some(first) => &text[around(&|at| is_field(at) || (is_item(at) && indent(*at) == indent(first)))],
         None => &text[field],
     }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 /// Starting the pool takes about as long as this, and most small roots are built sooner.
-const WORTH_THREADS: Duration = Duration::from_micros(400);
+const WORTH_THREADS: Duration = Duration::from_micros(1000);
 /// From this many resources on, one step's work is spread over the pool.
 pub(crate) const MANY_RESOURCES: usize = 512;
 const STACK_BYTES: usize = 16 << 20;

@@ -17,6 +17,10 @@ use crate::resource::{Copied, Portion, Resource};
 /// One finding for each field path of a target that left a stale copy, however often its layer is imported. The finding
 /// is at that path, and its first related place is the one that changed the source.
 pub(crate) fn stale_copies(finished: &Finished) -> Vec<Fault> {
+    first_stale_copies(finished, usize::MAX)
+}
+
+pub(crate) fn first_stale_copies(finished: &Finished, most: usize) -> Vec<Fault> {
     let census = Census::new(finished);
     // What is never printed matters only if it is copied on.
     let sources = OnceCell::new();
@@ -36,6 +40,9 @@ pub(crate) fn stale_copies(finished: &Finished) -> Vec<Fault> {
         {
             reported.insert(copied.span);
             findings.push(finding);
+            if findings.len() >= most {
+                break;
+            }
         }
     }
     findings

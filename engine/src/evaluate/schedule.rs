@@ -197,6 +197,6 @@ impl Tasks for Progress<'_, '_> {
     }
 
     fn is_heavy(&self, (_, weight): &Self::Task) -> bool {
-        *weight >= LARGE_FILE
+        *weight >= 4 * LARGE_FILE
     }
 }

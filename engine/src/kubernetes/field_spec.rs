@@ -2,7 +2,7 @@
 //!
 //! The walk only reads, and returns edits. Applying them unshares just the collections above a change.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use compose_yaml::{Entry, Shape, Span, Tag, Value};
 use ecow::EcoString;
@@ -14,16 +14,17 @@ use crate::diagnostic::{Fault, Result};
 use crate::manifest::shapes::FieldSpec;
 use crate::resource::notes;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub gvk: Gvk,
     pub path: EcoString,
     pub create: bool,
     pub span: Span,
-    keys: Arc<[Key]>,
+    /// Read from the path on first use: a build uses few of the built-in field specs.
+    keys: OnceLock<Arc<[Key]>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug)]
 struct Key {
     name: EcoString,
     /// Written `name[]`: never created, and a null there becomes an empty list.
@@ -66,8 +67,19 @@ impl From<&FieldSpec> for Field {
     }
 }
 
+impl PartialEq for Field {
+    fn eq(&self, other: &Field) -> bool {
+        (&self.gvk, &self.path, self.create, self.span) == (&other.gvk, &other.path, other.create, other.span)
+    }
+}
+
 impl Field {
     pub fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Field {
+        Field { gvk, path: path.into(), create, span, keys: OnceLock::new() }
+    }
+
+    fn read_keys(&self) -> Arc<[Key]> {
+        let path = self.path.as_str();
         let mut keys: SmallVec<[Key; 12]> = SmallVec::new();
         let mut pending = EcoString::new();
         let mut parts = path.strip_prefix('/').unwrap_or(path).split('/').peekable();
@@ -78,14 +90,14 @@ impl Field {
                 None => keys.push(Key::new(&(std::mem::take(&mut pending) + part))),
             }
         }
-        Field { gvk, path: path.into(), create, span, keys: keys.into_iter().collect() }
+        keys.into_iter().collect()
     }
 
     /// Calls `visit` on each value at this path, whatever the document's kind, and adds to `edits` what is to change.
     pub fn walk(&self, document: &Value, leaf: Leaf, edits: &mut Vec<Edit>, visit: &mut Visit) -> Result<()> {
         let leaf = if self.create { leaf } else { Leaf::Never };
         let mut walk = Walk { field: self, leaf, trail: Trail::new(), visit };
-        walk.descend(document, &self.keys, edits)
+        walk.descend(document, self.keys.get_or_init(|| self.read_keys()), edits)
     }
 }
 

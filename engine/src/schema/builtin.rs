@@ -3,7 +3,7 @@
 //! A line of the table is a definition's name, with `@apiVersion` if it is a kind, and then its fields. A field has
 //! `[keys]` if it is a list that merges, and `=definition` if there is more to know about its value or its items.
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 
 use super::types::{Node, NodeId, Types};
 
@@ -53,5 +53,5 @@ fn full_name(name: &str) -> EcoString {
         "apiregistration" => "kube-aggregator.pkg.apis",
         _ => "api",
     };
-    eco_format!("io.k8s.{package}.{name}")
+    ["io.k8s.", package, ".", name].concat().into()
 }

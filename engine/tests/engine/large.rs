@@ -88,3 +88,23 @@ fn an_edit_to_one_base_leaves_the_other_documents_unprinted() {
     let printed: Vec<&str> = pods.filter(|pod| !is_shared(pod.yaml())).map(|pod| pod.name()).collect();
     assert_eq!(printed, ["eu-pod50"]);
 }
+
+/// A layer with `count` targets that each copy a name, and an overlay that changes it.
+fn with_copies(count: usize) -> Engine {
+    let target = |number| format!("{{select: {{name: a}}, fieldPaths: [data.k{number}], options: {{create: true}}}}");
+    let targets: Vec<String> = (0..count).map(target).collect();
+    let replacement = |target| format!("{{source: {{name: b}}, targets: [{target}]}}");
+    let replacements: Vec<String> = targets.iter().map(replacement).collect();
+    let base = format!("configMapGenerator: [{{name: a}}, {{name: b}}]\nreplacements: [{}]", replacements.join(", "));
+    let files = [("base/kustomization.yaml", &*base), (ROOT, "{resources: [../base], namePrefix: eu-}")];
+    Engine::new(crate::memory(&files), options(1))
+}
+
+#[test]
+fn a_build_shows_ten_findings_and_says_if_there_are_more() {
+    for (count, has_more) in [(10, false), (50, true)] {
+        let build = with_copies(count).build("root").unwrap();
+        assert_eq!(build.warnings().len(), 10);
+        assert_eq!(build.warnings()[9].hint.as_ref().unwrap().contains("more warnings"), has_more);
+    }
+}

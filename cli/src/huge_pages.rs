@@ -1,0 +1,38 @@
+//! Keeps a small build off huge pages.
+//!
+//! The allocator asks Linux for them, which makes a large build a third faster. A small build would spend more time in
+//! clearing them than it saves, and nearly double its memory.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// From this much input on, huge pages pay.
+const LARGE_INPUT: u64 = 192 << 10;
+/// What a file costs in memory beyond its bytes, counted as input.
+const FILE_OVERHEAD: u64 = 2 << 10;
+
+static INPUT: AtomicU64 = AtomicU64::new(0);
+
+pub fn postpone() {
+    set_disabled(true);
+}
+
+pub fn count_file(bytes: u64) {
+    add(bytes + FILE_OVERHEAD);
+}
+
+/// For use before another program starts, since it would inherit the setting.
+pub fn allow() {
+    add(LARGE_INPUT);
+}
+
+fn add(bytes: u64) {
+    let before = INPUT.fetch_add(bytes.min(LARGE_INPUT), Ordering::Relaxed);
+    if before < LARGE_INPUT && before.saturating_add(bytes) >= LARGE_INPUT {
+        set_disabled(false);
+    }
+}
+
+fn set_disabled(_disabled: bool) {
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_thp_disable(_disabled);
+}
