@@ -184,9 +184,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
                 let identity = Identity { route: self.site.path.clone(), ordinal: resources.len() as u32 };
                 let mut resource = Resource::new(author, document.clone(), identity);
                 if origin.is_some() {
-                    let version = resource.draft(author);
-                    version.past.audit.clone_from(&origin);
-                    version.show_audit();
+                    resource.draft(author).start_audit(origin.clone())?;
                 }
                 resources.push(resource);
             }

@@ -20,7 +20,7 @@ use crate::kubernetes::config::Config;
 use crate::manifest::Settings;
 use crate::options::Options;
 use crate::program::Runner;
-use crate::resource::{Author, Resource, Stamp, annotations, check_distinct, validate};
+use crate::resource::{Author, Resource, Stamp, check_distinct, validate};
 use crate::reuse::Reuse;
 use crate::schema::Schema;
 use crate::threads::Threads;
@@ -112,7 +112,7 @@ pub(crate) fn build(
     let follows = deferred.is_some() || flow.has_bindings;
     let findings = if follows { run_global_steps(stage, &mut flow, deferred)? } else { Vec::new() };
     let hashed = stage.each_reusing("(hash)", &flow.resources, &last.hashed, |resource, author| {
-        annotations::adopt_late(resource, author);
+        resource.adopt_hash_wish(author);
         add_hash(resource, author)
     })?;
     let named = match follows {

@@ -45,6 +45,9 @@ pub(crate) fn document(recipe: &Recipe) -> Result<Value> {
     if recipe.name.is_empty() {
         return Err(Fault::new(Code::InvalidGenerator, span, "a generator needs a `name`"));
     }
+    if recipe.labels.iter().any(|(key, _)| key.is_empty()) {
+        return Err(Fault::new(Code::InvalidGenerator, span, "the key of one of this generator's labels is empty"));
+    }
     let is_secret = recipe.kind == Kind::Secret;
     let mut document = Value::empty_map(span);
     document.set("apiVersion", Value::string("v1", span));

@@ -60,6 +60,11 @@ impl Settings {
         "helmGlobals",
     ];
 
+    /// Whether `openapi` chooses a schema, so that those of the layers met later do not count.
+    pub fn chooses_schema(&self) -> bool {
+        self.openapi.iter().any(|(key, text)| key.as_str() == "path" || (key.as_str() == "version" && !text.is_empty()))
+    }
+
     /// Reads the settings among a manifest's top-level fields.
     fn among(fields: &[(&'static str, &compose_yaml::Entry)], mode: Mode) -> Result<Settings> {
         let settings = fields.iter().filter(|(key, _)| Settings::KEYS.contains(key));

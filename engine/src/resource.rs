@@ -5,6 +5,7 @@
 
 pub(crate) mod annotations;
 pub(crate) mod audit;
+pub(crate) mod books;
 mod copied;
 mod id;
 pub(crate) mod notes;
@@ -66,7 +67,10 @@ pub(crate) struct Past {
     pub is_generated: bool,
     /// Helm has had its say on the namespace, so `namespace` passes the resource by.
     pub is_from_chart: bool,
-    /// The behavior that the resource's own annotation asks for.
+    /// Whether a patch with these options has been applied.
+    pub allowed_name_change: bool,
+    pub allowed_kind_change: bool,
+    /// The behavior that the resource's generator, or its own annotation, asks for.
     pub behavior: Behavior,
     /// The vars that are bound to the resource.
     pub vars: EcoVec<EcoString>,
@@ -75,7 +79,9 @@ pub(crate) struct Past {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Behavior {
+    /// Acts as `Create`.
     #[default]
+    Unspecified,
     Create,
     Merge,
     Replace,
@@ -105,12 +111,23 @@ pub(crate) struct Author<'a> {
 }
 
 impl Behavior {
-    /// kustomize takes any other word for `create`.
+    /// kustomize ignores any other word.
     pub fn named(name: &str) -> Behavior {
         match name {
             "merge" => Behavior::Merge,
             "replace" => Behavior::Replace,
-            _ => Behavior::Create,
+            "create" => Behavior::Create,
+            _ => Behavior::Unspecified,
+        }
+    }
+}
+
+impl Past {
+    fn remember(&mut self, former: Former) {
+        if self.former.last().is_none_or(|last| last.parts() != former.parts()) {
+            self.former.push(former);
+        } else if let Some(last) = self.former.make_mut().last_mut() {
+            last.repeats += 1;
         }
     }
 }
@@ -128,7 +145,7 @@ impl Resource {
             has_copies: false,
             previous: None,
         };
-        annotations::adopt(&mut version);
+        version.adopt_books();
         Resource(Arc::new(version))
     }
 
@@ -206,10 +223,7 @@ impl Resource {
     /// Records the present id as a former one, ahead of a step that may change it.
     pub fn remember_id(&mut self, author: Author) {
         let version = self.draft(author);
-        let former = version.id.as_former();
-        if version.past.former.last() != Some(&former) {
-            version.past.former.push(former);
-        }
+        version.past.remember(version.id.as_former());
         annotations::ensure(&mut version.document);
     }
 

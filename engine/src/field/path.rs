@@ -69,6 +69,15 @@ impl FieldPath {
         FieldPath { text: text.into(), parts: parts.collect(), span }
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the path is these keys and no more.
+    pub fn is(&self, keys: &[&str]) -> bool {
+        self.parts.iter().map(|part| part.text.as_str()).eq(keys.iter().copied())
+    }
+
     pub fn span(&self) -> Span {
         self.span
     }

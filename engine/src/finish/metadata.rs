@@ -26,6 +26,11 @@ impl Wanted {
     }
 
     pub fn write(&self, resource: &mut Resource, author: Author) -> Result<()> {
+        resource.past.check_commas(resource.document.span())?;
+        // Only a kind that ends in `List` can lack `metadata`.
+        if resource.id.name.is_empty() && resource.document.get("metadata").is_none() {
+            resource.edit(author, |document| document.set("metadata", Value::empty_map(Span::NONE)));
+        }
         if self.managed_by {
             resource.edit(author, add_managed_by)?;
         }
@@ -38,7 +43,7 @@ impl Wanted {
             let entries = map.as_map().unwrap_or_default();
             !entries.is_empty()
                 && annotations::holds_strings(map)
-                && !entries.iter().any(|entry| is_dropped(entry.name()))
+                && !entries.iter().any(|entry| is_dropped(entry.name()) || entry.name().is_empty())
         };
         if resource.past.audit.is_none() && resource.document.at(&["metadata", "annotations"]).is_none_or(is_final) {
             return Ok(());
@@ -49,6 +54,9 @@ impl Wanted {
             return Err(Fault::new(Code::FieldType, list.span(), "`metadata.annotations` is not a map"));
         }
         let mut entries = annotations::strings(&resource.document, "annotations");
+        if let Some(entry) = entries.iter().find(|entry| entry.name().is_empty()) {
+            return Err(Fault::new(Code::InvalidResource, entry.key.span(), "an annotation's key is empty"));
+        }
         if let Some(audit) = &resource.past.audit {
             let added = audit.entries(&resource.document);
             entries.retain(|entry| added.iter().all(|new| new.name() != entry.name()));

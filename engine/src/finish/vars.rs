@@ -13,7 +13,7 @@ use crate::expansion;
 use crate::field::lookup_var;
 use crate::kubernetes::config::Table;
 use crate::kubernetes::field_spec::{Change, Leaf};
-use crate::resource::Resource;
+use crate::resource::{Resource, books};
 use crate::transform::about;
 use crate::transform::vars::Var;
 
@@ -29,7 +29,8 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
                 format!("the var `{}` refers to {}, which is not in its layer", var.name, var.describe_object());
             Fault::new(Code::NoMatch, var.span, message)
         })?;
-        let value = lookup_var(&object.document, &var.field, var.field.span).map_err(|fault| about(object, fault))?;
+        let document = if books::named_in(&var.field) { &object.with_books() } else { &object.document };
+        let value = lookup_var(document, &var.field, var.field.span).map_err(|fault| about(object, fault))?;
         Ok::<_, Fault>((var.name.clone(), value.clone()))
     };
     let values: FxHashMap<EcoString, Value> = Faults::gather(vars.iter().map(value))?.into_iter().collect();

@@ -15,7 +15,7 @@ use crate::schema::{Earlier, has_builtin_scope};
 pub(crate) fn before_schema(db: &dyn Db, folder: File) -> Earlier {
     let mut earlier = Earlier::Nothing;
     let Ok(layer) = loaded(db, folder) else { return earlier };
-    for step in layer.steps.iter().filter(|_| layer.home.settings.openapi.is_empty()) {
+    for step in layer.steps.iter().filter(|_| !layer.home.settings.chooses_schema()) {
         for entry in step.layers() {
             earlier = earlier.max(before_schema(db, entry.file));
             if summary(db, entry.file).schema.is_some() {

@@ -21,7 +21,7 @@ pub(crate) fn summary(db: &dyn Db, folder: File) -> Summary {
     let Ok(layer) = loaded(db, folder) else { return Summary::default() };
     let own = Summary {
         kind: Some(layer.home.kind),
-        schema: (!layer.home.settings.openapi.is_empty()).then_some(folder),
+        schema: layer.home.settings.chooses_schema().then_some(folder),
         has_charts: layer.steps.iter().any(|step| matches!(step.declared.operation, Operation::HelmCharts(_))),
     };
     layer.steps.iter().flat_map(|step| step.layers()).fold(own, |so_far, entry| {

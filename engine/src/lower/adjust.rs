@@ -74,8 +74,8 @@ fn place_own(db: &dyn Db, step: &Arc<Step>, overrides: &[Pending]) -> Result<Pla
     let controls = &step.declared.controls;
     let scope = scope.unwrap_or_else(|| controls.scope.clone());
     let mut inner = Adjustments::default();
+    step.layers().try_for_each(|entry| check_kind(db, &step, entry))?;
     if let Some(entry) = step.inner() {
-        check_kind(db, &step, entry)?;
         for (key, change) in &controls.overrides {
             if !reaches(db, entry.file, key.shared()) {
                 return Err(unknown_path(db, entry.file, key, "this override's key").into());
@@ -108,6 +108,7 @@ fn check_kind(db: &dyn Db, step: &Step, entry: &crate::load::Entry) -> Result<()
     let (found, hint) = match (&step.work, inner) {
         (Work::Import(_), Kind::Component) if in_composition => ("a Component", "use `include`"),
         (Work::Import(_), Kind::Component) => ("a Component", "list it under `components`"),
+        (Work::Transform(_), Kind::Component) => ("a Component", "give a folder of plugins `kind: Kustomization`"),
         (Work::Include(_), Kind::Kustomization) if !in_composition => {
             ("not a Component", "list it under `resources`, or give it `kind: Component`")
         }

@@ -36,7 +36,7 @@ impl Context {
     }
 
     pub(super) fn entering(&self, home: &Home) -> Context {
-        let own = (!home.settings.openapi.is_empty()).then_some(home.folder);
+        let own = home.settings.chooses_schema().then_some(home.folder);
         Context { schema: self.schema.or(own), ..self.clone() }
     }
 

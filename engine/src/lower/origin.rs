@@ -26,7 +26,7 @@ impl Origin {
         let Some(address) = address::parse(written) else {
             return Origin { path: clean(&self.path, written), ..self.clone() };
         };
-        let path = clean("", &address.path);
+        let path = clean(".", &address.path);
         Origin {
             // kustomize leaks the name of its placeholder for the top of a repository.
             path: if path.is_empty() { "notCloned".into() } else { path },
@@ -60,5 +60,6 @@ fn clean(folder: &str, written: &str) -> EcoString {
             _ => parts.push(part),
         }
     }
-    parts.join("/").into()
+    let is_absolute = if folder.is_empty() { written } else { folder }.starts_with('/');
+    EcoString::from(if is_absolute { "/" } else { "" }) + parts.join("/").as_str()
 }

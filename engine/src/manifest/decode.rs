@@ -19,6 +19,9 @@ use crate::diagnostic::{Fault, Result};
 /// Keys that compositions add to kustomize's shapes.
 pub(crate) const COMPOSITION_KEYS: &[&str] = &["formerNames", "from", "ifMissing", "match", "sources", "template"];
 
+/// The shapes whose group, version, kind, name and namespace must be strings, even where other fields need not be.
+const IDENTIFYING_SHAPES: &[&str] = &["FieldSpec", "NameReference", "Selector", "Source"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Composition,
@@ -28,10 +31,20 @@ pub(crate) enum Mode {
     Configuration,
     /// A built-in plugin's configuration or a kustomization's replacement file: unknown keys are ignored too.
     Plugin,
+    /// As `Plugin`, for those in which a number or boolean never stands for a string.
+    TypedPlugin,
+    /// As `Plugin`, for the prefix and suffix plugins. Keys match exactly, and any string may be a number.
+    AffixPlugin,
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(value: &Value, mode: Mode) -> Result<T> {
     Decoder { value, mode }.read(std::marker::PhantomData)
+}
+
+/// As [`decode`], for a type that has more keys than the `wanted` ones, which alone are read.
+pub(crate) fn decode_only<T: DeserializeOwned>(map: &Value, wanted: &[&'static str], mode: Mode) -> Result<T> {
+    let entries = fields(map, wanted, mode)?.into_iter().map(|(_, entry)| entry.clone());
+    decode(&Value::map(entries.collect::<Vec<_>>(), map.span()), mode)
 }
 
 /// The entries of a map under the spelling that `known` gives their keys, the last of each, without the nulls.
@@ -42,7 +55,7 @@ pub(crate) fn fields<'v>(map: &'v Value, known: &[&'static str], mode: Mode) -> 
     for entry in entries {
         let key = entry.name();
         let name = known.iter().copied().find(|name| match mode {
-            Mode::Composition => *name == key,
+            Mode::Composition | Mode::AffixPlugin => *name == key,
             _ => name.eq_ignore_ascii_case(key),
         });
         match name.filter(allowed) {
@@ -52,7 +65,7 @@ pub(crate) fn fields<'v>(map: &'v Value, known: &[&'static str], mode: Mode) -> 
                 Some((_, earlier)) => *earlier = std::cmp::max_by_key(*earlier, entry, |entry| entry.name()),
                 None => found.push((name, entry)),
             },
-            None if mode == Mode::Plugin => {}
+            None if matches!(mode, Mode::Plugin | Mode::TypedPlugin | Mode::AffixPlugin) => {}
             None => {
                 let fault = Fault::new(Code::UnknownKey, entry.key.span(), format!("unknown key `{key}`"));
                 return Err(match name {
@@ -77,6 +90,7 @@ pub(crate) fn mismatch(value: &Value, wanted: &str) -> Fault {
     let fault = Fault::new(Code::InvalidManifest, value.span(), format!("expected {wanted}, found {found}"));
     match wanted {
         "a string" if value.is_scalar() => fault.hint("put the value in quotes"),
+        "a whole number" if value.tag() == Tag::Float => fault.hint("it must have no fraction, and fit 64 bits"),
         "a list" => fault.hint("start each entry with `- `, or put the entries in [ ]"),
         _ => fault,
     }
@@ -230,12 +244,13 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let whole = || self.value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+        let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        let whole = || self.value.as_f64().filter(is_whole).map(|number| number as i64);
         visitor.visit_i64(self.value.as_i64().or_else(whole).ok_or_else(|| mismatch(self.value, "a whole number"))?)
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let lenient = matches!(self.mode, Mode::Configuration | Mode::Plugin);
+        let lenient = matches!(self.mode, Mode::Configuration | Mode::Plugin | Mode::AffixPlugin);
         if !lenient && matches!(self.value.tag(), Tag::Bool | Tag::Int | Tag::Float) {
             return Err(mismatch(self.value, "a string"));
         }
@@ -274,11 +289,17 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        shape: &'static str,
         known: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
         let entries = fields(self.value, known, self.mode)?.into_iter();
+        if matches!(self.mode, Mode::Configuration | Mode::Plugin) && IDENTIFYING_SHAPES.contains(&shape) {
+            let is_id = |name| matches!(name, "group" | "version" | "kind" | "name" | "namespace");
+            for (_, entry) in entries.as_slice().iter().filter(|(name, _)| is_id(*name)) {
+                decode::<String>(&entry.value, Mode::TypedPlugin)?;
+            }
+        }
         let entries = entries.map(|(name, entry)| (Cow::Borrowed(name), &entry.value));
         visitor.visit_map(Entries { entries, current: self })
     }

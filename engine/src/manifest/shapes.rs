@@ -127,7 +127,7 @@ shapes! {
         sources: BTreeMap<Word, Spanned<Source>>,
         /// Text in which `$(name)` stands for one of `sources`, and `$$` for a dollar sign.
         template: Option<Text>,
-        targets: Vec<Spanned<Target>>,
+        targets: Spanned<Vec<Spanned<Target>>>,
     }
 
     /// A field of exactly one resource.

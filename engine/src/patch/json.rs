@@ -4,7 +4,7 @@
 //! operation is a fault only once the patch is applied to something. Unlike kustomize, `test` compares data and not
 //! JSON text, so `1.0` equals `1`.
 
-use compose_yaml::{MAX_DEPTH, Shape, Span, Tag, Value, through_json};
+use compose_yaml::{MAX_DEPTH, Shape, Tag, Value, through_json};
 
 use super::json_text::{self, PatchText};
 use super::pointer;
@@ -45,15 +45,19 @@ impl JsonPatch {
         self.operations.is_empty()
     }
 
-    /// The first operation that takes all the annotations to a place outside `metadata.annotations`.
-    pub fn copies_annotations(&self) -> Option<Span> {
-        let text = |operation: &Value, key| operation.get(key).map(Value::shared_text).unwrap_or_default();
-        let copies = |operation: &&Value| {
-            matches!(&*text(operation, "op"), "copy" | "move")
-                && matches!(&*text(operation, "from"), "/metadata" | "/metadata/annotations")
-                && !text(operation, "path").starts_with("/metadata/annotations")
-        };
-        self.operations.iter().find(copies).map(Value::span)
+    /// Every pointer that the operations hold.
+    pub fn pointers(&self) -> impl Iterator<Item = &str> {
+        let pointers = self.operations.iter().flat_map(|operation| [operation.get("path"), operation.get("from")]);
+        pointers.flatten().map(Value::text)
+    }
+
+    /// Whether an operation copies, moves or tests all the annotations.
+    pub fn reads_annotations(&self) -> bool {
+        self.operations.iter().any(|operation| {
+            let text = |key| operation.get(key).map(Value::text);
+            let read = if text("op") == Some("test") { text("path") } else { text("from") };
+            matches!(read, Some("" | "/metadata" | "/metadata/annotations"))
+        })
     }
 
     pub fn apply(&self, document: &Value) -> Result<Value> {

@@ -156,7 +156,7 @@ fn resources(stdout: &[u8], span: Span) -> Result<Vec<Generated>> {
     let documents = compose_yaml::read_embedded(&compose_yaml::decode(stdout)?, span, Dialect::Resource)?;
     let generated = |mut document: Value| {
         annotations::mark_as_from_chart(&mut document);
-        Generated { document, behavior: Behavior::Create, needs_hash: false, span }
+        Generated { document, behavior: Behavior::Unspecified, needs_hash: false, span }
     };
     let documents = crate::resource::unpack(documents)?;
     let ids: Vec<Id> = documents.iter().map(|document| Id::of(document, Schema::builtin(), None)).collect();

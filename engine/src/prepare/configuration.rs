@@ -30,7 +30,11 @@ fn own(db: &dyn Db, folder: File) -> Result<Own, Faults> {
     }
     let mut from_crds = Extension::default();
     for path in &settings.crds {
-        let definitions = files::first_document(db, files::open(db, folder, path, path.span)?)?;
+        let file = files::open(db, folder, path, path.span)?;
+        if files::bytes(db, file)?.is_empty() {
+            return Err(Fault::new(Code::InvalidSchema, path.span, format!("`{path}` is empty")).into());
+        }
+        let definitions = files::first_document(db, file)?;
         crate::kubernetes::crds::add(&mut from_crds, &definitions)?;
     }
     Ok(Own { config: Config::BUILTIN.extended(&extension)?, from_crds })
@@ -38,6 +42,10 @@ fn own(db: &dyn Db, folder: File) -> Result<Own, Faults> {
 
 /// The field specs that have come with a step's input, if any, together with those of a layer.
 pub(crate) fn with_layer(db: &dyn Db, inherited: Option<&Config>, home: &Home) -> Result<Config, Faults> {
+    // kustomize reads the schema's file even if another layer's is in force.
+    if let Some((_, path)) = home.settings.openapi.iter().find(|(key, _)| key.as_str() == "path") {
+        files::open(db, home.folder, path, path.span)?;
+    }
     let has_own = !home.settings.configurations.is_empty() || !home.settings.crds.is_empty();
     let own = has_own.then(|| own(db, home.folder).as_ref()).transpose()?;
     let builtin = Config::BUILTIN;
@@ -51,7 +59,7 @@ pub(crate) fn with_layer(db: &dyn Db, inherited: Option<&Config>, home: &Home) -
 fn custom_schema(db: &dyn Db, folder: File, earlier: Earlier) -> Result<Option<Schema>, Faults> {
     let openapi = &loaded(db, folder).as_ref()?.home.settings.openapi;
     let field = |key: &str| openapi.get(&Word(key.into()));
-    match (field("path"), field("version").filter(|version| !version.is_empty())) {
+    match (field("path"), field("version")) {
         (Some(_), Some(version)) => {
             Err(Fault::new(Code::InvalidSchema, version.span, "`openapi` takes a `path` or a `version`, not both")
                 .into())

@@ -71,7 +71,7 @@ impl Preparer<'_> {
         // A misspelt `merge` would otherwise be found only if the resource already exists under that very name.
         let is_strict = self.home.kind == crate::manifest::Kind::Composition;
         match crate::diagnostic::nearest(written, KNOWN[1..].iter().copied()) {
-            Some(near) if is_strict && behavior == Behavior::Create && written.as_str() != "create" => {
+            Some(near) if is_strict && behavior == Behavior::Unspecified => {
                 let fault = Fault::new(Code::InvalidGenerator, written.span, format!("`{written}` is not a behavior"));
                 Err(fault.hint(format!("did you mean `{near}`?")))
             }

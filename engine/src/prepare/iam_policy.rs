@@ -29,7 +29,7 @@ shapes! {
 }
 
 pub(super) fn generate(configuration: &Value) -> Result<Effect> {
-    let Keys { cloud, kubernetes_service: own, service_account: bound } = decode(configuration, Mode::Plugin)?;
+    let Keys { cloud, kubernetes_service: own, service_account: bound } = decode(configuration, Mode::TypedPlugin)?;
     let span = configuration.span();
     if cloud.as_str() != "gke" {
         return Err(invalid(cloud.span.or(span), "an IAMPolicyGenerator needs `cloud: gke`"));
@@ -56,5 +56,5 @@ pub(super) fn generate(configuration: &Value) -> Result<Effect> {
         [fixed("apiVersion", "v1"), fixed("kind", "ServiceAccount"), Entry::new("metadata", metadata)],
         span,
     );
-    Ok(Effect::Generate(vec![Generated { document, behavior: Behavior::Create, needs_hash: false, span }]))
+    Ok(Effect::Generate(vec![Generated { document, behavior: Behavior::Unspecified, needs_hash: false, span }]))
 }

@@ -10,7 +10,7 @@ use crate::files;
 use crate::manifest::decode::Spanned;
 use crate::manifest::shapes::{self, PatchOptions, Text};
 use crate::patch::{JsonPatch, PatchText};
-use crate::resource::{annotations, unpack};
+use crate::resource::{annotations, books, unpack};
 use crate::transform::patches::{Body, Patch};
 
 /// Where a patch's text is.
@@ -28,19 +28,22 @@ impl Preparer<'_> {
     /// One entry of `patches`, which may hold several strategic merge patches.
     pub(super) fn patches(self, entry: &Spanned<shapes::Patch>) -> Result<Vec<Patch>> {
         let written = self.written(entry, entry.patch.trim())?;
-        let target = entry.target.as_ref().map(|target| self.selection(target)).transpose()?;
+        let target = || entry.target.as_ref().map(|target| self.selection(target)).transpose();
         let documents = match self.as_documents(written) {
+            Ok(documents) if documents.is_empty() => return Ok(Vec::new()),
             Ok(documents) => documents,
             Err(not_merge) => {
                 let patch = self
                     .as_json(written)
                     .map_err(|not_json| if self.is_list(written) { not_json } else { not_merge })?;
+                let target = target()?;
                 if target.is_none() {
                     return Err(invalid(entry.span, "a JSON patch needs a `target`"));
                 }
                 return Ok(vec![Patch { body: self.json_body(patch, true), target, span: entry.span }]);
             }
         };
+        let target = target()?;
         if documents.len() > 1 && target.is_some() {
             return Err(invalid(entry.span, "an entry with a `target` can hold only one strategic merge patch")
                 .hint("give each patch an entry of its own, or remove the `target`"));
@@ -91,8 +94,9 @@ impl Preparer<'_> {
     }
 
     fn json_body(self, patch: JsonPatch, remembers_id: bool) -> Body {
-        let leak = patch.copies_annotations().filter(|_| self.home.kind != crate::manifest::Kind::Composition);
-        Body::Json { patch, remembers_id, leak }
+        let is_kustomization = self.home.kind != crate::manifest::Kind::Composition;
+        let sees_books = patch.pointers().any(books::named_in) || (is_kustomization && patch.reads_annotations());
+        Body::Json { patch, remembers_id, sees_books }
     }
 
     fn written<'t>(self, entry: &Spanned<shapes::Patch>, inline: &'t str) -> Result<Written<'t>> {

@@ -12,7 +12,7 @@ use crate::generated::Kind;
 use crate::load::{Plugins, Work};
 use crate::lower::origin::Origin;
 use crate::manifest::Operation;
-use crate::manifest::decode::{Mode, Spanned, decode};
+use crate::manifest::decode::{Mode, Spanned, decode, decode_only};
 use crate::manifest::shapes::{self, FieldSpec, GeneratorOptions, Pairs, Text, shapes};
 use crate::resource::{Id, Resource, annotations};
 use crate::schema::Schema;
@@ -40,7 +40,7 @@ const TRANSFORMERS: &[&str] = &[
 ];
 
 shapes! {
-    /// The keys of the built-in transformers. Each ignores those of the others.
+    /// The keys of the built-in transformers. Each reads those that [`keys_of`] gives it.
     struct Keys {
         field_specs: Option<Vec<Option<FieldSpec>>>,
         annotations: Pairs,
@@ -55,6 +55,11 @@ shapes! {
         suffix: Text,
         replacements: Vec<Spanned<shapes::Replacement>>,
         replica: Spanned<shapes::Replicas>,
+        metadata: Metadata,
+    }
+
+    struct Metadata {
+        namespace: Text,
     }
 }
 
@@ -163,7 +168,9 @@ impl Preparer<'_> {
     }
 
     fn generator_plugin(self, kind: Kind, document: &Value, id: &Id) -> Result<Vec<Effect>> {
-        let mut entry: Spanned<shapes::Generator> = decode(document, Mode::Plugin)?;
+        let keys = ["type", "name", "namespace", "behavior", "literals", "files", "envs", "env", "options"];
+        let keys = if kind == Kind::Secret { &keys[..] } else { &keys[1..] };
+        let mut entry: Spanned<shapes::Generator> = decode_only(document, keys, Mode::TypedPlugin)?;
         for (own, from_metadata) in [(&mut entry.value.name, &id.name), (&mut entry.value.namespace, &id.namespace)] {
             if own.is_empty() {
                 own.0 = from_metadata.clone();
@@ -173,9 +180,10 @@ impl Preparer<'_> {
     }
 
     fn transformer_plugin(self, kind: &str, document: &Value) -> Result<Vec<Effect>> {
-        let keys: Keys = decode(document, Mode::Plugin)?;
+        let (wanted, mode) = keys_of(kind);
+        let keys: Keys = decode_only(document, wanted, mode)?;
         // The YAML library of these passes over a null in a list.
-        let skips_null = matches!(kind, "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer");
+        let skips_null = mode == Mode::AffixPlugin;
         let specs = keys.field_specs.iter().flatten().filter(|spec| spec.is_some() || !skips_null);
         let specs: Vec<FieldSpec> = specs.map(|spec| spec.clone().unwrap_or_default()).collect();
         let fields = || listed(&specs);
@@ -189,18 +197,17 @@ impl Preparer<'_> {
             "LabelTransformer" => labels(&keys.labels),
             "ImageTagTransformer" => images(std::slice::from_ref(&keys.image_tag), false, fields()),
             "NamespaceTransformer" => {
-                let name =
-                    document.at(&["metadata", "namespace"]).map(|name| decode(name, Mode::Plugin)).transpose()?;
+                let Metadata { namespace } = keys.metadata.clone();
                 let subjects = subjects(&keys.set_role_binding_subjects)?;
                 Effect::Namespace(Namespace {
-                    name: name.unwrap_or_default(),
+                    name: namespace,
                     fields: fields(),
                     unset_only: keys.unset_only,
                     subjects,
                 })
             }
             "PatchJson6902Transformer" => {
-                let mut entry: Spanned<shapes::Patch> = decode(document, Mode::Plugin)?;
+                let mut entry: Spanned<shapes::Patch> = decode_only(document, &["path", "target"], mode)?;
                 entry.value.patch = keys.json_op.clone();
                 Effect::Patch(vec![self.json_patch(&entry)?])
             }
@@ -215,6 +222,23 @@ impl Preparer<'_> {
             "ReplacementTransformer" => self.replacements(&keys.replacements, Mode::Plugin)?,
             _ => Effect::Replicas(Replicas { entry: keys.replica.clone(), fields: fields() }),
         }])
+    }
+}
+
+/// The keys that a built-in transformer reads, and how.
+fn keys_of(kind: &str) -> (&'static [&'static str], Mode) {
+    match kind {
+        "AnnotationsTransformer" => (&["annotations", "fieldSpecs"], Mode::Plugin),
+        "ImageTagTransformer" => (&["imageTag", "fieldSpecs"], Mode::Plugin),
+        "LabelTransformer" => (&["labels", "fieldSpecs"], Mode::Plugin),
+        "NamespaceTransformer" => (&["metadata", "unsetOnly", "setRoleBindingSubjects", "fieldSpecs"], Mode::Plugin),
+        "PatchJson6902Transformer" => (&["jsonOp"], Mode::Plugin),
+        "PatchStrategicMergeTransformer" => (&["paths", "patches"], Mode::Plugin),
+        "PrefixSuffixTransformer" => (&["prefix", "suffix", "fieldSpecs"], Mode::AffixPlugin),
+        "PrefixTransformer" => (&["prefix", "fieldSpecs"], Mode::AffixPlugin),
+        "ReplacementTransformer" => (&["replacements"], Mode::TypedPlugin),
+        "SuffixTransformer" => (&["suffix", "fieldSpecs"], Mode::AffixPlugin),
+        _ => (&["replica", "fieldSpecs"], Mode::Plugin),
     }
 }
 

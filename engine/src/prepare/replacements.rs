@@ -13,7 +13,7 @@ use crate::manifest::shapes::{self, Text};
 use crate::pattern::Pattern;
 use crate::template::Template;
 use crate::transform::Effect;
-use crate::transform::replacements::{Replacement, Source, Supply, Target};
+use crate::transform::replacements::{Books, Replacement, Source, Supply, Target};
 
 fn invalid(span: Span, message: impl Into<String>) -> Fault {
     Fault::new(Code::InvalidReplacement, span, message)
@@ -60,7 +60,10 @@ impl Preparer<'_> {
                 ));
             }
         };
-        if entry.targets.is_empty() {
+        // kustomize loses an empty list on the way from a kustomization to its plugin, but not from another file.
+        if entry.targets.is_empty()
+            && (entry.targets.span == Span::NONE || entry.span.file == self.home.manifest.id(self.db))
+        {
             return Err(invalid(entry.span, "this replacement has no `targets`"));
         }
         Ok(Replacement {
@@ -94,6 +97,7 @@ impl Preparer<'_> {
             area: self.area(&source.from)?,
             path: if source.field_path.is_empty() { default_path(source.span) } else { path(&source.field_path) },
             options: options(&source.options)?,
+            books: self.books(),
             span: source.span,
         })
     }
@@ -107,8 +111,12 @@ impl Preparer<'_> {
             paths: if paths.is_empty() { vec![default_path(target.span)] } else { paths },
             options: options(&target.options)?,
             if_missing: target.options.if_missing,
-            leaks_annotations: self.home.kind != crate::manifest::Kind::Composition,
+            books: self.books(),
         })
+    }
+
+    fn books(self) -> Books {
+        if self.home.kind == crate::manifest::Kind::Composition { Books::IfNamed } else { Books::IfEnclosed }
     }
 }
 

@@ -5,7 +5,7 @@ use compose_yaml::Value;
 use super::{Preparer, invalid};
 use crate::diagnostic::Result;
 use crate::files;
-use crate::manifest::decode::{Mode, Spanned, decode};
+use crate::manifest::decode::{Mode, Spanned, decode, decode_only};
 use crate::manifest::shapes::{Selector, Text, shapes};
 use crate::transform::Effect;
 use crate::transform::value_add::ValueAdd;
@@ -29,7 +29,7 @@ impl Preparer<'_> {
         let Keys { value, mut targets, target_file_path } = decode(document, Mode::Plugin)?;
         if !target_file_path.is_empty() {
             let shared = files::first_document(self.db, self.open(&target_file_path)?)?;
-            targets.extend(decode::<Keys>(&shared, Mode::Plugin)?.targets);
+            targets.extend(decode_only::<Keys>(&shared, &["targets"], Mode::Plugin)?.targets);
         }
         if targets.is_empty() {
             return Err(invalid(document.span(), "a ValueAddTransformer needs `targets` or a `targetFilePath`"));

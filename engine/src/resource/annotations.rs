@@ -3,14 +3,10 @@
 //! Once it has written one, `metadata.annotations` exists, which JSON patches rely on. Some it writes by rebuilding the
 //! map, after which a null or a number in it has become text.
 
-use compose_yaml::{Entry, Span, Style, Tag, Value};
-use ecow::{EcoString, EcoVec};
+use compose_yaml::{Entry, Style, Tag, Value};
+use ecow::EcoVec;
 
-use super::{Behavior, Former, Past, Version};
-use crate::code::Code;
-use crate::diagnostic::Fault;
-
-const INTERNAL: &str = "internal.config.kubernetes.io/";
+pub(crate) const INTERNAL: &str = "internal.config.kubernetes.io/";
 
 /// The annotations that never reach the output, after [`INTERNAL`].
 const INTERNAL_NAMES: &[&str] = &[
@@ -66,7 +62,7 @@ pub(crate) fn set_strings(document: &mut Value, field: &str, entries: EcoVec<Ent
     }
 }
 
-fn put(document: &mut Value, field: &str, entries: EcoVec<Entry>) {
+pub(super) fn put(document: &mut Value, field: &str, entries: EcoVec<Entry>) {
     let span = document.at(&["metadata", field]).unwrap_or(document).span();
     if document.get("metadata").is_none() {
         document.set("metadata", Value::empty_map(span));
@@ -103,17 +99,19 @@ pub(crate) fn rewrite(document: &mut Value) {
     }
 }
 
-/// The fault of a kustomization's step that copies a resource's annotations elsewhere while kustomize has its books there.
-pub(crate) fn leak(span: Span) -> Fault {
-    Fault::new(
-        Code::Unsupported,
-        span,
-        "kustomize would copy its internal annotations into the output along with these",
-    )
-    .hint("copy the annotations one by one; in a composition, this copies only the resource's own")
+/// Sets some annotations, and leaves the others as they are.
+pub(crate) fn add(document: &mut Value, entries: &[Entry]) {
+    if entries.is_empty() {
+        return;
+    }
+    ensure(document);
+    let map = document.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
+    if let Some(map) = map.filter(|map| map.as_map().is_some()) {
+        entries.iter().for_each(|entry| map.set(entry.name(), entry.value.clone()));
+    }
 }
 
-/// Adds the annotation by which [`adopt`] knows what Helm rendered.
+/// Adds the annotation that marks what Helm rendered.
 pub(crate) fn mark_as_from_chart(document: &mut Value) {
     let mut entries = strings(document, "annotations");
     entries.push(Entry::new(format!("{INTERNAL}helm-generated"), Value::string("true", document.span())));
@@ -123,58 +121,5 @@ pub(crate) fn mark_as_from_chart(document: &mut Value) {
 pub(crate) fn drop_if_empty(document: &mut Value) {
     if document.at(&["metadata", "annotations"]).and_then(Value::as_map).is_some_and(<[_]>::is_empty) {
         set_strings(document, "annotations", EcoVec::new());
-    }
-}
-
-impl Past {
-    /// Whether kustomize would have internal annotations on the resource by now.
-    pub fn is_kept(&self) -> bool {
-        !self.former.is_empty() || self.needs_hash || self.is_generated || self.audit.is_some()
-    }
-
-    /// What kustomize is left with when a resource's annotations are removed.
-    pub fn forget(&mut self) {
-        self.take_from(None);
-    }
-
-    /// What kustomize is left with when a resource's annotations are overwritten with another's.
-    pub fn take_from(&mut self, other: Option<&Past>) {
-        *self = Past { vars: self.vars.clone(), ..other.cloned().unwrap_or_default() };
-    }
-}
-
-/// Takes over the books of a document that arrives with kustomize's internal annotations. People write
-/// `needsHashSuffix` by hand to get a hashed name without a generator.
-pub(crate) fn adopt(version: &mut Version) {
-    let Some(entries) = version.document.at(&["metadata", "annotations"]).and_then(Value::as_map) else { return };
-    if !entries.iter().any(|entry| entry.name().starts_with(INTERNAL)) {
-        return;
-    }
-    let text = |name: &str| {
-        let entry = entries.iter().find(|entry| entry.name().strip_prefix(INTERNAL) == Some(name));
-        entry.map(|entry| entry.value.text())
-    };
-    let list = |name: &str| text(name).into_iter().flat_map(|text| text.split(',')).map(EcoString::from);
-    let past = &mut version.past;
-    let ids = list("previousKinds").zip(list("previousNames")).zip(list("previousNamespaces"));
-    past.former.extend(ids.map(|((kind, name), namespace)| Former {
-        kind,
-        name,
-        namespace: if namespace.is_empty() { "default".into() } else { namespace },
-    }));
-    past.prefixes.extend(list("prefixes"));
-    past.suffixes.extend(list("suffixes"));
-    past.needs_hash |= text("needsHashSuffix") == Some("enabled");
-    past.is_from_chart |= text("helm-generated") == Some("true");
-    past.behavior = text("generatorBehavior").map_or(past.behavior, Behavior::named);
-    let adopted = |entry: &&Entry| entry.name().starts_with(INTERNAL) && is_internal(entry.name());
-    let kept = entries.iter().filter(|entry| !adopted(entry)).cloned().collect();
-    put(&mut version.document, "annotations", kept);
-}
-
-/// As [`adopt`], for an annotation that a step wrote.
-pub(crate) fn adopt_late(resource: &mut super::Resource, author: super::Author) {
-    if get(&resource.document, "internal.config.kubernetes.io/needsHashSuffix").is_some() {
-        adopt(resource.draft(author));
     }
 }

@@ -6,6 +6,8 @@ use compose_yaml::{Entry, Span, Value};
 use ecow::{EcoString, EcoVec};
 
 use super::{Audit, Version, annotations};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
 
 pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
 pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
@@ -32,14 +34,23 @@ impl Audit {
 }
 
 impl Version {
+    /// Records where the resource was read.
+    pub fn start_audit(&mut self, origin: Option<Arc<Audit>>) -> Result<()> {
+        let written = self.document.at(&["metadata", "annotations"]);
+        if let Some(written) = written.filter(|written| written.as_map().is_none() && !written.is_null()) {
+            let message = "`metadata.annotations` is not a map, so `buildMetadata` cannot add to it";
+            return Err(Fault::new(Code::FieldType, written.span(), message));
+        }
+        self.past.audit = origin;
+        self.show_audit();
+        Ok(())
+    }
+
     /// Puts the annotations in the document, for steps to read, move or remove.
     pub fn show_audit(&mut self) {
         let Some(audit) = &self.past.audit else { return };
         let entries = audit.entries(&self.document);
-        annotations::ensure(&mut self.document);
-        if let Some(map) = self.document.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")) {
-            entries.iter().for_each(|entry| map.set(entry.name(), entry.value.clone()));
-        }
+        annotations::add(&mut self.document, &entries);
     }
 
     /// Takes back what a step has left of them. The transformations so far stay in the document.

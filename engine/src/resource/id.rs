@@ -25,6 +25,8 @@ pub(crate) struct Former {
     pub name: EcoString,
     /// The effective namespace.
     pub namespace: EcoString,
+    /// How many more steps in a row recorded it, each of which kustomize lists.
+    pub repeats: u32,
 }
 
 impl Id {
@@ -65,7 +67,12 @@ impl Id {
     }
 
     pub(super) fn as_former(&self) -> Former {
-        Former { kind: self.gvk.kind.clone(), name: self.name.clone(), namespace: self.effective_namespace().into() }
+        Former {
+            kind: self.gvk.kind.clone(),
+            name: self.name.clone(),
+            namespace: self.effective_namespace().into(),
+            repeats: 0,
+        }
     }
 }
 

@@ -13,6 +13,9 @@ pub(crate) fn unpack(mut documents: Vec<Value>) -> Result<Vec<Value>> {
         && matches!(kind(only), "List" | "ResourceList")
         && (only.get("items").is_some() || only.get("functionConfig").is_some())
     {
+        if let Some(items) = only.get("items").filter(|items| items.as_map().is_some_and(|map| !map.is_empty())) {
+            return Err(Fault::new(Code::InvalidResource, items.span(), "`items` must be a list"));
+        }
         documents = only.get("items").and_then(Value::as_list).unwrap_or_default().to_vec();
     }
     let mut resources = Vec::with_capacity(documents.len());

@@ -28,7 +28,11 @@ impl Generated {
         version.past.needs_hash |= self.needs_hash;
         version.past.is_generated = true;
         version.past.audit = credit.cloned().map(Audit::starting_at);
-        let behavior = if self.behavior == Behavior::Create { version.past.behavior } else { self.behavior };
+        if self.behavior != Behavior::Unspecified {
+            version.past.behavior = self.behavior;
+        }
+        let behavior =
+            if version.past.behavior == Behavior::Unspecified { Behavior::Create } else { version.past.behavior };
         let rings = if behavior == Behavior::Create { 1 } else { canvas.pool.rings() };
         let (_, found) = canvas.nearest(0..rings, Key::Name(&new.id.name), |old| Ok(old.has_had(&new.id)))?;
         match (found.as_slice(), behavior) {

@@ -44,6 +44,9 @@ impl Labels {
         if entries.is_empty() {
             return Ok(());
         }
+        if let Some((entry, _)) = entries.first().filter(|(entry, _)| entry.name().is_empty()) {
+            return Err(Fault::new(Code::InvalidManifest, entry.value.span(), "this value's key is empty"));
+        }
         canvas.update_all_reusing(reuse, &|resource| {
             entries.iter().try_for_each(|(entry, twin)| add(resource, author, &fields, entry, twin))
         })

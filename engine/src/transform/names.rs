@@ -106,6 +106,9 @@ impl Namespace {
             if subject.as_map().is_none() && !subject.is_null() {
                 return Err(malformed(subject));
             }
+            if let Some(value) = subject.get(key).filter(|value| !value.is_scalar()) {
+                return Err(Fault::new(Code::FieldType, value.span(), format!("a subject's `{key}` must be a string")));
+            }
             if subject.get(key).is_some_and(|value| value.text() == wanted) {
                 let first = edits.len();
                 NAMESPACE.walk(subject, Leaf::Scalar, &mut edits, &mut |old, _| self.set(old))?;

@@ -6,10 +6,11 @@ use super::Canvas;
 use super::canvas::about;
 use super::pool::Slots;
 use super::select::Selection;
-use crate::diagnostic::Result;
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
 use crate::manifest::shapes::PatchOptions;
 use crate::patch::{JsonPatch, merge};
-use crate::resource::{Author, Id, Resource, annotations, notes, set_metadata};
+use crate::resource::{Author, Id, Resource, annotations, books, notes, set_metadata};
 
 #[derive(Debug)]
 pub(crate) struct Patch {
@@ -32,8 +33,8 @@ pub(crate) enum Body {
         patch: JsonPatch,
         /// `patches` records the target's id as a former one; `patchesJson6902` does not.
         remembers_id: bool,
-        /// In a kustomization, an operation whose copy would hold the internal annotations.
-        leak: Option<Span>,
+        /// Whether the patch is shown the internal annotations.
+        sees_books: bool,
     },
 }
 
@@ -44,16 +45,26 @@ impl Patch {
         if let Some(target) = &self.target {
             canvas.tally(target, &slots, "this patch's target");
         }
-        let in_patch = |fault: crate::diagnostic::Fault| fault.or_at(self.span).related(self.span, "the patch");
+        let in_patch = |fault: Fault| fault.or_at(self.span).related(self.span, "the patch");
         match &self.body {
-            Body::Json { patch, remembers_id, leak } => {
-                let is_kept = |slot: &usize| *remembers_id || canvas.get(*slot).past.is_kept();
-                if let Some(span) = leak.filter(|_| slots.iter().any(is_kept)) {
-                    return Err(in_patch(annotations::leak(span)));
-                }
-                canvas.update(&slots, &|resource| apply_json(resource, author, patch, *remembers_id)).map_err(in_patch)
+            Body::Json { patch, remembers_id, sees_books } => {
+                let apply = |resource: &mut Resource| {
+                    if *remembers_id {
+                        resource.remember_id(author);
+                    }
+                    apply_json(resource, author, patch, *sees_books)
+                };
+                canvas.update(&slots, &apply).map_err(in_patch)
             }
             Body::Merge { patch, options, as_copy } => {
+                if canvas.probe().is_some() && replaces_all(patch) {
+                    let fault = Fault::new(
+                        Code::Unmatched,
+                        self.span,
+                        "`$patch: replace` at the top makes this patch do nothing",
+                    );
+                    canvas.findings.push(fault.hint("put the directive in each field to replace, such as `spec`"));
+                }
                 let copy = as_copy.then(|| copy_of(patch));
                 for slot in slots {
                     let old = canvas.get(slot);
@@ -88,21 +99,33 @@ impl Patch {
     }
 }
 
-fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, remembers_id: bool) -> Result<()> {
-    if remembers_id {
-        resource.remember_id(author);
+fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, sees_books: bool) -> Result<()> {
+    let mut before = if sees_books {
+        resource.with_books()
+    } else {
+        resource.draft(author).show_audit();
+        resource.document.clone()
+    };
+    if let Some(parted) = resource.noted.then(|| notes::part_twins(&before)).flatten() {
+        before = parted;
     }
-    resource.draft(author).show_audit();
-    let parted = resource.noted.then(|| notes::part_twins(&resource.document)).flatten();
-    let mut document = patch.apply(parted.as_ref().unwrap_or(&resource.document))?;
+    let mut document = patch.apply(&before)?;
     annotations::rewrite(&mut document);
+    // kustomize puts back every annotation with this prefix, whatever the patch did to it.
+    let old = before.at(&["metadata", "annotations"]).and_then(Value::as_map).unwrap_or_default();
+    let internal = old.iter().filter(|entry| entry.name().starts_with(annotations::INTERNAL));
+    annotations::add(&mut document, &Vec::from_iter(internal.cloned()));
     if !resource.past.is_kept() {
         annotations::drop_if_empty(&mut document);
     }
     resource.set_document(author, document);
     let version = resource.draft(author);
     version.reread_audit();
-    annotations::adopt(version);
+    if sees_books {
+        version.reread_books()
+    } else {
+        version.adopt_books()
+    }
     Ok(())
 }
 
@@ -126,8 +149,16 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
     let mut resource = old.clone();
     if options.allow_name_change || options.allow_kind_change {
         resource.remember_id(author);
+        let past = &mut resource.draft(author).past;
+        past.allowed_name_change |= options.allow_name_change;
+        past.allowed_kind_change |= options.allow_kind_change;
     }
-    let merged = merge(author.schema, &resource.document, patch)?;
+    let written = patch.at(&["metadata", "annotations"]).and_then(Value::as_map).unwrap_or_default();
+    let with_books = written.iter().any(|entry| books::named_in(entry.name())).then(|| resource.with_books());
+    let merged = merge(author.schema, with_books.as_ref().unwrap_or(&resource.document), patch)?;
+    if replaces_all(patch) {
+        return Ok(Some(resource));
+    }
     let Some(mut document) = merged.filter(|document| document.as_map().is_some_and(|entries| !entries.is_empty()))
     else {
         return Ok(None);
@@ -150,8 +181,15 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
         annotations::rewrite(&mut document);
     }
     resource.set_document(author, document);
-    annotations::adopt(resource.draft(author));
+    if with_books.is_some() {
+        resource.draft(author).reread_books();
+    }
     Ok(Some(resource))
+}
+
+/// kustomize works out the result of such a patch and then drops it, so the resource stays as it was.
+fn replaces_all(patch: &Value) -> bool {
+    patch.get("$patch").is_some_and(|directive| directive.text() == "replace")
 }
 
 /// Whether the patch removes all annotations, and in kustomize the resource's past with them.

@@ -16,7 +16,7 @@ use crate::image;
 use crate::kubernetes::Gvk;
 use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
-use crate::resource::{Copied, Portion, Resource, annotations};
+use crate::resource::{Copied, Portion, Resource, books};
 use crate::template::Template;
 
 #[derive(Debug)]
@@ -41,7 +41,25 @@ pub(crate) struct Source {
     pub area: Area,
     pub path: FieldPath,
     pub options: FieldOptions,
+    pub books: Books,
     pub span: Span,
+}
+
+/// Which field paths are shown a resource's internal annotations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Books {
+    /// Those that name one of them.
+    IfNamed,
+    /// Also those that end at `metadata` or `metadata.annotations`, as in a kustomization.
+    IfEnclosed,
+}
+
+impl Books {
+    fn shown(self, canvas: &Canvas, resource: &Resource, path: &FieldPath) -> Option<Value> {
+        let encloses =
+            || self == Books::IfEnclosed && (path.is(&["metadata"]) || path.is(&["metadata", "annotations"]));
+        (!canvas.is_global() && (books::named_in(path.as_str()) || encloses())).then(|| resource.with_books())
+    }
 }
 
 #[derive(Debug)]
@@ -51,8 +69,7 @@ pub(crate) struct Target {
     pub paths: Vec<FieldPath>,
     pub options: FieldOptions,
     pub if_missing: Option<IfMissing>,
-    /// Whether the step is a kustomization's, in which a copy of all annotations would hold the internal ones.
-    pub leaks_annotations: bool,
+    pub books: Books,
 }
 
 /// A value that is ready to be written.
@@ -174,9 +191,11 @@ impl Source {
     /// Reads the field at the source's path, or again where that led `before`.
     fn read(&self, canvas: &Canvas, slot: Slot, before: Option<&Location>, names: &Names) -> Result<Reading> {
         let resource = canvas.get(slot);
+        let with_books = self.books.shown(canvas, resource, &self.path);
+        let document = with_books.as_ref().unwrap_or(&resource.document);
         let found = match before {
-            Some(location) => location.get(&resource.document).map(|field| (location.clone(), field)),
-            None => self.path.lookup(&resource.document).map_err(|fault| about(resource, fault))?,
+            Some(location) => location.get(document).map(|field| (location.clone(), field)),
+            None => self.path.lookup(document).map_err(|fault| about(resource, fault))?,
         };
         let is_empty = |value: &Value| {
             value.is_null()
@@ -258,7 +277,8 @@ impl Target {
             _ if reading.value.is_scalar() => notes::without_note(&reading.value),
             _ => reading.value.clone(),
         };
-        let mut document = old.document.clone();
+        let with_books = self.books.shown(canvas, old, path);
+        let mut document = with_books.as_ref().unwrap_or(&old.document).clone();
         let mark = |existing: &Value| names.mark(build, old, existing);
         let written = match field::write(&mut document, path, &value, &self.options, &mark) {
             Ok(written) => written,
@@ -275,13 +295,6 @@ impl Target {
                 return canvas.pass_over(fault, || Some(Sought::Field(id, path.clone())));
             }
         };
-        if let Some((source, from, _)) = reading.fields.first().filter(|_| self.leaks_annotations)
-            && (is_field(from, &["metadata"]) || is_field(from, &["metadata", "annotations"]))
-            && source.past.is_kept()
-            && written.iter().any(|to| to != from && to.get(&document).is_some_and(|new| !new.is_scalar()))
-        {
-            return Err(about(source, annotations::leak(path.span())));
-        }
         let overwrites_source = |(source, from, _): &(Resource, Location, Portion)| {
             source.identity == old.identity
                 && written.split_last().is_some_and(|(_, earlier)| earlier.contains(from))
@@ -329,8 +342,12 @@ impl Target {
         let version = resource.draft(author);
         version.noted |= build.is_some();
         version.has_copies |= !reading.fields.is_empty();
+        if with_books.is_some() {
+            version.reread_books();
+        }
         for to in written {
-            if build.is_none() && is_field(&to, &["metadata", "annotations"]) {
+            let holds_annotations = is_field(&to, &["metadata"]) || is_field(&to, &["metadata", "annotations"]);
+            if holds_annotations && build.is_none() && with_books.is_none() {
                 let source = reading.fields.first().filter(|(_, from, _)| *from == to);
                 version.past.take_from(source.map(|(source, ..)| &source.past));
             }

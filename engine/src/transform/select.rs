@@ -12,7 +12,7 @@ use crate::diagnostic::{Fault, Result};
 use crate::label_selector::LabelSelector;
 use crate::manifest::shapes::{Selector, Text};
 use crate::pattern::Pattern;
-use crate::resource::{Resource, Version, annotations};
+use crate::resource::{Resource, Version, annotations, books};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Selection {
@@ -26,6 +26,8 @@ pub(crate) struct Selection {
     /// kustomize only minds a malformed one once a resource gets that far.
     labels: Option<Box<Result<LabelSelector>>>,
     annotations: Option<Box<Result<LabelSelector>>>,
+    /// Whether `annotations` asks about an internal one.
+    sees_books: bool,
 }
 
 /// What a selector's `from` means.
@@ -106,6 +108,7 @@ impl Selection {
             namespace: pattern(&selector.namespace)?,
             labels: labels(&selector.label_selector),
             annotations: labels(&selector.annotation_selector),
+            sees_books: books::named_in(&selector.annotation_selector),
         })
     }
 
@@ -179,14 +182,16 @@ impl Selection {
     }
 
     pub fn matches_metadata(&self, resource: &Version) -> Result<bool> {
+        let with_books = self.sees_books.then(|| resource.with_books());
+        let document = with_books.as_ref().unwrap_or(&resource.document);
         for (selector, field) in [(&self.labels, "labels"), (&self.annotations, "annotations")] {
             let Some(selector) = selector.as_deref() else { continue };
-            let written = resource.document.at(&["metadata", field]);
+            let written = document.at(&["metadata", field]);
             let paired = match written.and_then(|list| Some((list.span(), list.as_list()?))) {
                 Some((span, items)) if !items.len().is_multiple_of(2) => {
                     return Err(Fault::new(Code::FieldType, span, format!("`metadata.{field}` is not a map")));
                 }
-                list => list.map(|(span, _)| Value::map(annotations::strings(&resource.document, field), span)),
+                list => list.map(|(span, _)| Value::map(annotations::strings(document, field), span)),
             };
             if !selector.as_ref().map_err(Clone::clone)?.matches(paired.as_ref().or(written)) {
                 return Ok(false);

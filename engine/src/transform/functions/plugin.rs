@@ -4,7 +4,7 @@
 //! are written out here, and read back: a resource whose annotations a plugin replaces loses its hash, as it does there.
 
 use compose_yaml::{Entry, Span, Value};
-use ecow::EcoString;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::restore::{Keep, restore};
@@ -39,7 +39,7 @@ pub(crate) fn generate(function: &Function, runner: &dyn Runner) -> Result<Vec<E
         take_annotation(&mut document, ID);
         let needs_hash = take_hash_wish(&mut document)?.unwrap_or(false);
         let behavior = take_annotation(&mut document, BEHAVIOR);
-        let behavior = behavior.map_or(Behavior::Create, |name| Behavior::named(name.text()));
+        let behavior = behavior.map_or(Behavior::Unspecified, |name| Behavior::named(name.text()));
         Ok(Generated { document, behavior, needs_hash, span: function.span })
     });
     Ok(vec![Effect::Warn(warnings), Effect::Generate(generated.collect::<Result<_>>()?)])
@@ -131,25 +131,9 @@ fn default_path(document: &Value) -> String {
 
 /// The annotations that kustomize would have on a resource as it hands it to a plugin.
 fn books(resource: &Resource) -> Result<Vec<(String, String)>> {
-    let (id, past) = (&resource.id, &resource.past);
-    let join = |parts: Vec<&str>| parts.join(",");
-    let behavior = match past.behavior {
-        Behavior::Merge => "merge",
-        Behavior::Replace => "replace",
-        Behavior::Create if past.is_generated => "unspecified",
-        Behavior::Create => "",
-    };
-    let internal = [
-        ("generatorBehavior", behavior.to_owned()),
-        ("needsHashSuffix", if past.needs_hash { "enabled" } else { "" }.to_owned()),
-        ("prefixes", join(past.prefixes.iter().map(EcoString::as_str).collect())),
-        ("suffixes", join(past.suffixes.iter().map(EcoString::as_str).collect())),
-        ("previousKinds", join(past.former.iter().map(|former| former.kind.as_str()).collect())),
-        ("previousNames", join(past.former.iter().map(|former| former.name.as_str()).collect())),
-        ("previousNamespaces", join(past.former.iter().map(|former| former.namespace.as_str()).collect())),
-    ];
-    let mut books = Vec::from(internal.map(|(name, text)| (format!("internal.config.kubernetes.io/{name}"), text)));
-
+    let id = &resource.id;
+    let pair = |entry: &Entry| (entry.name().to_owned(), entry.value.text().to_owned());
+    let mut books: Vec<_> = resource.books().iter().map(pair).collect();
     let own = |key| annotations::get(&resource.document, key).map_or("", Value::text);
     books.push((PATH.to_owned(), own(OLDER_PATH).to_owned()));
     let (gvk, mut fields) = (&id.gvk, Value::empty_map(Span::NONE));
@@ -160,10 +144,6 @@ fn books(resource: &Resource) -> Result<Vec<(String, String)>> {
         }
     }
     books.push((CURRENT_ID.to_owned(), printed(&fields)?));
-    if let Some(audit) = &past.audit {
-        let entries = audit.entries(&resource.document);
-        books.extend(entries.iter().map(|entry| (entry.name().to_owned(), entry.value.text().to_owned())));
-    }
     books.retain(|(_, text)| !text.is_empty());
     Ok(books)
 }
@@ -179,7 +159,7 @@ fn with_books(resource: &Resource) -> Result<Value> {
 
 fn read_books(resource: &mut Resource, author: Author, is_audited: bool) {
     let version = resource.draft(author);
-    annotations::adopt(version);
+    version.adopt_books();
     if is_audited && let Some(origin) = take_annotation(&mut version.document, ORIGIN) {
         version.past.audit = Some(Audit::starting_at(origin.shared_text()));
     }
