@@ -29,6 +29,8 @@ mod field;
 mod files;
 mod finish;
 mod function;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod generated;
 pub mod graph;
 mod image;
