@@ -135,7 +135,7 @@ fn is_same(a: Option<&Value>, b: Option<&Value>) -> bool {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, PartialOrd)]
 enum Hop {
     Key(EcoString),
     /// The item with these merge keys, or for a set of scalars with this text.
@@ -238,7 +238,7 @@ impl Merger<'_> {
         Ok(merged)
     }
 
-    /// The items of lists that merge by key: the left's, with each that only the right has after its neighbour there.
+    /// The items of lists that merge by key: one branch's, with each that only the other has after its neighbour there.
     /// `None` if they are not such lists, or if a key repeats.
     fn item_hops(&self, sides: [Option<&Value>; 3]) -> Option<Vec<Hop>> {
         let fields: Vec<&str> = self
@@ -253,10 +253,11 @@ impl Merger<'_> {
             (1..hops.len()).all(|index| !hops[..index].contains(&hops[index])).then_some(hops)
         };
         let (base, mut merged, mut other) = (hops(sides[0])?, hops(sides[1])?, hops(sides[2])?);
-        // If only the right branch changed the order, its order stands.
-        if merged.iter().filter(|hop| base.contains(hop)).eq(base.iter().filter(|hop| merged.contains(hop)))
-            && !other.iter().filter(|hop| base.contains(hop)).eq(base.iter().filter(|hop| other.contains(hop)))
-        {
+        // If only one branch changed the order, its order stands. Otherwise the keys decide, and not which is listed first.
+        let keeps_order = |hops: &[Hop]| {
+            hops.iter().filter(|hop| base.contains(hop)).eq(base.iter().filter(|hop| hops.contains(hop)))
+        };
+        if (keeps_order(&other), &other) < (keeps_order(&merged), &merged) {
             std::mem::swap(&mut merged, &mut other);
         }
         let mut next = 0;

@@ -119,6 +119,35 @@ fn the_listed_order_of_independent_branches_does_not_change_the_resources() {
     assert!(built > 50 && refused > 10, "{built} built and {refused} were refused");
 }
 
+/// Builds branches that each set the Pod's variables in an order of their own, listed as given.
+fn variables_after(branches: &[Vec<char>]) -> String {
+    let branch = |names: &Vec<char>| {
+        let items: Vec<String> = names.iter().map(|name| format!("{{name: {name}}}")).collect();
+        let patch = format!("- {{op: add, path: /spec/containers/0/env, value: [{}]}}", items.join(", "));
+        format!("- {{after: [resources], patches: [{{target: {{kind: Pod}}, patch: '{patch}'}}]}}\n")
+    };
+    let steps = format!("- resources: [app.yaml]\n{}", branches.iter().map(branch).collect::<String>());
+    let app = APP.replace("{name: KEEP, value: kept}", "{name: A}, {name: B}");
+    Engine::new(memory(&[("composition.yaml", &composition(&steps)), ("app.yaml", &app)]), options(1))
+        .build(".")
+        .map_or_else(|error| panic!("{error}"), |build| build.to_yaml())
+}
+
+#[test]
+fn two_branches_that_order_a_list_differently_give_one_result() {
+    for seed in seeds(150) {
+        let mut rng = Rng::with_seed(seed);
+        let mut names = || {
+            let mut names = vec!['A', 'B', 'c', 'd', 'e'];
+            rng.shuffle(&mut names);
+            names.split_off(rng.usize(..3))
+        };
+        let (one, other) = (names(), names());
+        let result = variables_after(&[one.clone(), other.clone()]);
+        assert_eq!(result, variables_after(&[other, one]), "seed {seed}");
+    }
+}
+
 #[test]
 fn edited_compositions_build_the_same_warm_as_cold() {
     let mut built = 0;
