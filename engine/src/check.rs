@@ -102,12 +102,15 @@ fn sameness(fault: &Fault) -> impl Eq + std::hash::Hash + use<> {
 
 fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
     let certain = |fault: &Fault| Suspect { fault: fault.clone(), is_certain: true };
-    let load = |folder| Ok((schedule::load(db, folder)?, loaded(db, folder).as_ref()?.home.kind));
+    let load = |folder| {
+        let schedule = Schedule::new(db, schedule::load(db, folder)?)?;
+        schedule.run(db)?;
+        Ok((schedule, loaded(db, folder).as_ref()?.home.kind))
+    };
     let (schedule, kind) = match root_folder(db, root).map_err(Faults::from).and_then(load) {
-        Ok((layer, kind)) => (Schedule::new(db, layer), kind),
+        Ok(run) => run,
         Err(faults) => return faults.0.iter().map(certain).collect(),
     };
-    schedule.run(db);
     let finished = match built(db, schedule.root) {
         Ok(finished) => finished,
         Err(faults) => {

@@ -55,7 +55,7 @@ codes! {
     DroppedItems "dropped-items" "A patch replaces a custom resource's whole list, and so drops named items from it.",
     StaleCopy "stale-copy" "A replacement's source changed later, and its target did not.",
     MissedTarget "missed-target" "A replacement ran before one of its targets was there, which keeps its placeholder.",
-    LostDocuments "lost-documents" "A UTF-16 file has documents after its first, which are not read.",
+    LostDocuments "lost-documents" "A file in UTF-16, or with CR line ends, has documents after its first, which are not read.",
     ProgramFailed "program-failed" "An outside program is missing, fails, takes too long or prints something unusable.",
     FetchFailed "fetch-failed" "A repository, a remote file or a chart cannot be fetched.",
     NotEnabled "not-enabled" "The input needs an outside program that the user has not enabled.",

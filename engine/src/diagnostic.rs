@@ -73,8 +73,11 @@ impl Fault {
 
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // A comparison takes the product of the two lengths.
+    let is_short = |name: &&str| name.len().max(word.len()) <= 300;
     let lower = word.to_lowercase();
-    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
+    let distances =
+        candidates.into_iter().filter(is_short).map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
     distances.filter(|(distance, _)| *distance <= (word.len() / 3).max(2)).min().map(|(_, name)| name)
 }
 

@@ -2,6 +2,7 @@
 //!
 //! [`schedule`] asks for each node after its inputs, so a query here finds those cached and never recurses deeply.
 
+mod budget;
 mod flow;
 mod layer_pool;
 pub(crate) mod merge;
@@ -37,6 +38,8 @@ pub(crate) struct Outcome {
     pub findings: Vec<Fault>,
     /// The global steps of the layer that the node imports or includes.
     deferred: Option<Arc<Deferred>>,
+    /// Roughly how many bytes a transform has made.
+    cost: u64,
 }
 
 /// The whole build of a root. Rerun when any step of it yields something new.
@@ -114,7 +117,7 @@ fn exit<'db>(db: &'db dyn Db, plan: &Plan<'db>) -> Result<Outcome, Faults> {
         }
     }
     deferred.steps.extend(Faults::gather(own)?);
-    Ok(Outcome { flow, findings: Vec::new(), deferred: (!deferred.is_empty()).then(|| Arc::new(deferred)) })
+    Ok(Outcome { flow, findings: Vec::new(), deferred: (!deferred.is_empty()).then(|| Arc::new(deferred)), cost: 0 })
 }
 
 /// What a layer leaves when its global steps have run too, as if it were the root.
@@ -176,7 +179,9 @@ impl<'a, 'db> Evaluation<'a, 'db> {
             files::parsed_file(self.db, entry.file).as_ref().map_err(|fault| fault.clone().or_at(entry.written.span))
         };
         let (files, author) = (Faults::gather(entries.iter().map(parse))?, self.author()?);
-        let mut resources = Vec::with_capacity(files.iter().map(|documents| documents.len()).sum());
+        let count = files.iter().map(|documents| documents.len()).sum();
+        crate::limits::RESOURCES.check(count as u64, self.site.step.span)?;
+        let mut resources = Vec::with_capacity(count);
         for (entry, documents) in entries.iter().zip(files) {
             let origin =
                 self.site.context.path_to(&entry.written).map(|path| Audit::starting_at(prepare::file_credit(&path)));
@@ -189,10 +194,9 @@ impl<'a, 'db> Evaluation<'a, 'db> {
                 resources.push(resource);
             }
         }
-        crate::limits::RESOURCES.check(resources.len() as u64, self.site.step.span)?;
         check_distinct(resources.iter())?;
         let findings = entries.iter().filter_map(|entry| files::lost_documents(self.db, entry.file)).collect();
-        Ok(Outcome { flow: Flow { resources, ..Flow::default() }, findings, deferred: None })
+        Ok(Outcome { flow: Flow { resources, ..Flow::default() }, findings, ..Outcome::default() })
     }
 
     fn import(&self, layer: Layer<'db>) -> Result<Outcome, Faults> {
@@ -295,11 +299,12 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         let mut pool = LayerPool::new(std::mem::take(&mut flow.resources), &db.shared().threads);
         let mut canvas = Canvas::new(&mut pool, self.tools(&config)?);
         action.apply(&mut canvas)?;
+        let cost = canvas.cost();
         let Canvas { vars, findings, .. } = canvas;
         flow.declare(&vars)?;
         flow.removed.extend(pool.removed.drain(..).map(|identity| (identity, self.stamp.clone())));
         flow.resources = pool.into_resources();
-        Ok(Outcome { flow, findings, deferred: None })
+        Ok(Outcome { flow, findings, deferred: None, cost })
     }
 }
 

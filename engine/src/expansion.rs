@@ -68,12 +68,16 @@ fn expand_scalar(value: &Value, lookup: &mut Lookup) -> Option<Value> {
 fn expand_text(text: &str, lookup: &mut Lookup) -> String {
     let mut output = Vec::with_capacity(text.len());
     let mut rest = text;
+    // Searching afresh for each `$(` that is never closed would be quadratic.
+    let unclosed = text.rsplit(')').next().unwrap_or(text).len();
     while let Some((before, after)) = rest.split_once('$') {
         output.extend(before.bytes());
-        if let Some((name, following)) = after.strip_prefix('(').and_then(|opened| opened.split_once(')')) {
+        if let Some((name, following)) =
+            after.strip_prefix('(').filter(|_| after.len() > unclosed).and_then(|opened| opened.split_once(')'))
+        {
             let value = lookup(name);
             let known = value.as_ref().and_then(Primitive::of);
-            output.extend(known.map_or_else(|| format!("$({name})"), Primitive::into_text).bytes());
+            output.extend(known.map_or_else(|| format!("$({name})"), Primitive::into_text).as_bytes());
             rest = following;
             continue;
         }

@@ -33,7 +33,15 @@ pub(crate) fn locate(db: &dyn Db, folder: &Path, written: &Path) -> File {
 
 fn follow(db: &dyn Db, mut path: PathBuf, parts: &[Component], links: &mut usize) -> File {
     let mut reached = None;
-    for part in parts {
+    for (index, part) in parts.iter().enumerate() {
+        // Nothing below a missing folder is a link. Tracking each name of a very long path would be quadratic.
+        if parts.len() > MOST_LINKS
+            && reached.is_some_and(|file: File| *file.status(db) == Status::Missing)
+            && parts[index..].iter().all(|part| matches!(part, Component::Normal(_)))
+        {
+            path.extend(&parts[index..]);
+            return File::at(db, &path);
+        }
         reached = None;
         match part {
             Component::CurDir => {}
@@ -159,7 +167,7 @@ pub(crate) fn bytes(db: &dyn Db, file: File) -> Result<&[u8]> {
 
 /// A YAML file's text, which is what its spans count in.
 pub(crate) fn text(db: &dyn Db, file: File) -> Result<Cow<'_, str>> {
-    compose_yaml::decode(bytes(db, file)?).map_err(|error| in_file(db, file, error))
+    compose_yaml::decode(bytes(db, file)?).map_err(|error| in_file(db, file, error).hint("save the file as UTF-8"))
 }
 
 fn in_file(db: &dyn Db, file: File, error: compose_yaml::Error) -> Fault {
@@ -169,6 +177,13 @@ fn in_file(db: &dyn Db, file: File, error: compose_yaml::Error) -> Fault {
 /// The first document of a manifest or configuration, which is all that kustomize reads of one.
 pub(crate) fn first_document(db: &dyn Db, file: File) -> Result<Value> {
     Ok(compose_yaml::read_first(&text(db, file)?, file.id(db), Dialect::Manifest)?)
+}
+
+/// The first document that [`first_document`] leaves out, and that is not empty.
+pub(crate) fn later_document(db: &dyn Db, file: File) -> Option<Value> {
+    let text = text(db, file).ok().filter(|text| memchr::memmem::find(text.as_bytes(), b"\n---").is_some())?;
+    let documents = compose_yaml::read(&text, file.id(db), Dialect::Manifest).ok()?;
+    documents.into_iter().skip(1).find(|document| !document.is_null())
 }
 
 /// The documents of a file of resources or patches. Rerun when its bytes change.
@@ -192,12 +207,18 @@ fn is_utf16(db: &dyn Db, file: File) -> bool {
     matches!(bytes(db, file), Ok([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]))
 }
 
-/// A warning if [`parsed_file`] leaves documents out. kustomize does not see the `---` lines of a UTF-16 file.
+/// A warning if [`parsed_file`] leaves documents out. kustomize does not see the `---` lines of a UTF-16 file, or of
+/// one whose lines end in a carriage return alone.
 pub(crate) fn lost_documents(db: &dyn Db, file: File) -> Option<Fault> {
-    let text = is_utf16(db, file).then(|| text(db, file).ok())??;
-    let documents = compose_yaml::read(&text, file.id(db), Dialect::Resource).ok()?;
+    let bytes = bytes(db, file).ok()?;
+    let (what, remedy) = match memchr::memchr2(b'\n', b'\r', bytes) {
+        _ if is_utf16(db, file) => ("a UTF-16 file", "as UTF-8"),
+        Some(end) if memchr::memchr(b'\n', &bytes[end..]).is_none() => ("a file with CR line ends", "with LF or CRLF"),
+        _ => return None,
+    };
+    let documents = compose_yaml::read(&text(db, file).ok()?, file.id(db), Dialect::Manifest).ok()?;
     let second = documents.iter().filter(|document| !document.is_null()).nth(1)?;
-    let message = "only the first document of a UTF-16 file is read, as in kustomize";
+    let message = format!("only the first document of {what} is read, as in kustomize");
     let start = Span { end: second.span().start, ..second.span() };
-    Some(Fault::new(Code::LostDocuments, start, message).hint("save the file as UTF-8"))
+    Some(Fault::new(Code::LostDocuments, start, message).hint(format!("save the file {remedy}")))
 }

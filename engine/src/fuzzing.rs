@@ -8,6 +8,7 @@ use crate::field::{self, FieldOptions, FieldPath};
 use crate::generated::{self, Kind, Recipe, Source};
 use crate::image::{self, Matcher, Rewrite};
 use crate::label_selector::LabelSelector;
+use crate::limits::{COPIED_BYTES, Meter};
 use crate::patch::{self, JsonPatch, PatchText};
 use crate::pattern::Pattern;
 use crate::remote::address;
@@ -65,10 +66,10 @@ pub fn selectors(input: &[u8]) {
     }
     // An empty group means nothing, but has the pattern compiled where it would be matched directly.
     if let Ok(pattern) = Pattern::unanchored(text, AT) {
-        let replaced = pattern.replace_all(subject, "x");
-        assert_eq!(replaced.is_some(), pattern.is_match(subject));
+        let matches = pattern.matches(subject);
+        assert_eq!(crate::pattern::replace(subject, &matches, "x").is_some(), pattern.is_match(subject));
         if let Ok(compiled) = Pattern::unanchored(&format!("(){text}"), AT) {
-            assert_eq!(compiled.replace_all(subject, "x"), replaced);
+            assert_eq!(compiled.matches(subject), matches);
         }
     }
     if let Some(literal) = Pattern::anchored(text, AT).ok().filter(|pattern| pattern.literal().is_some()) {
@@ -133,7 +134,9 @@ pub fn patches(input: &[u8]) {
     };
     let document = pod(spec);
     for text in [text.to_owned(), format!("- {text}")] {
-        match JsonPatch::parse(&text, PatchText::File(FileId(2))).map(|patch| patch.apply(&document)) {
+        match JsonPatch::parse(&text, PatchText::File(FileId(2)))
+            .map(|patch| patch.apply(&document, &Meter::new(COPIED_BYTES, AT)))
+        {
             Ok(Ok(result)) => assert!(result.as_map().is_some()),
             Ok(Err(_)) => {}
             Err(fault) => assert!(text.get(fault.span.start as usize..fault.span.end as usize).is_some()),

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use compose_yaml::Shape;
+use compose_yaml::{Shape, Span};
 
 use crate::diagnostic::{Fault, Faults};
+use crate::limits::{self, Meter};
 use crate::report::Diagnostic;
 use crate::resource::{Id, Resource};
 use crate::reuse::Reuse;
@@ -99,9 +100,17 @@ pub(crate) fn print(
     resources: &[Resource],
     last: &Reuse<Document>,
 ) -> Result<Vec<Document>, Faults> {
+    let printed = Meter::new(limits::OUTPUT_BYTES, Span::NONE);
     let print = |resource: &Resource| {
+        printed.check()?;
         let mut yaml = String::with_capacity(size_hint(resource));
-        compose_yaml::print(&resource.document, &mut yaml).map_err(|error| about(resource, Fault::from(error)))?;
+        compose_yaml::print(&resource.document, &mut yaml).map_err(|error| {
+            if error.kind == compose_yaml::ErrorKind::Limit {
+                _ = printed.add(compose_yaml::MAX_PRINTED as u64 + 1);
+            }
+            about(resource, Fault::from(error))
+        })?;
+        printed.add(yaml.len() as u64)?;
         Ok::<_, Fault>(Document(Arc::new(Printed { id: resource.id.clone(), yaml })))
     };
     let compute = |indices: Vec<usize>| {
@@ -109,13 +118,17 @@ pub(crate) fn print(
         let is_large = indices.len() >= MANY_RESOURCES || bytes() > 256 << 10;
         threads.map_if(is_large, &indices, |index| print(&resources[*index]))
     };
-    Faults::gather(last.answers(&(), resources.iter(), compute))
+    let documents = last.answers(&(), resources.iter(), compute);
+    printed.check()?;
+    // Those that were printed by an earlier build count too.
+    limits::OUTPUT_BYTES.check(documents.iter().flatten().map(|it| it.yaml().len() as u64).sum(), Span::NONE)?;
+    Faults::gather(documents)
 }
 
 /// Roughly how long the resource's text will be, from how long its parts were where they were read.
 fn size_hint(resource: &Resource) -> usize {
     let Shape::Map(entries) = resource.document.shape() else { return 0 };
-    let length = |span: compose_yaml::Span| span.end.saturating_sub(span.start) as usize;
+    let length = |span: Span| span.end.saturating_sub(span.start) as usize;
     let read: usize = entries.iter().map(|entry| length(entry.value.span())).sum();
     read + read / 8 + 256
 }

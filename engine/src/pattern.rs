@@ -83,24 +83,28 @@ impl Pattern {
         }
     }
 
-    /// Puts `replacement`, taken literally, in place of every match. `None` if nothing matches.
-    pub fn replace_all(&self, text: &str, replacement: &str) -> Option<String> {
-        let matches: Vec<Range<usize>> = match &self.form {
+    /// The parts of `text` that match, in order.
+    pub fn matches(&self, text: &str) -> Vec<Range<usize>> {
+        match &self.form {
             Form::Compiled(regex) => regex.find_iter(text).map(|found| found.range()).collect(),
             Form::Fixed(fixed) => std::iter::successors(fixed.find(text, 0), |last| {
                 let step = if last.is_empty() { text[last.end..].chars().next()?.len_utf8() } else { 0 };
                 fixed.find(text, last.end + step)
             })
             .collect(),
-        };
-        let tail = &text[matches.last()?.end..];
-        let (mut result, mut copied) = (String::new(), 0);
-        for found in matches {
-            result.extend([&text[copied..found.start], replacement]);
-            copied = found.end;
         }
-        Some(result + tail)
     }
+}
+
+/// Puts `replacement`, taken literally, in place of each match. `None` if there are none.
+pub(crate) fn replace(text: &str, matches: &[Range<usize>], replacement: &str) -> Option<String> {
+    let tail = &text[matches.last()?.end..];
+    let (mut result, mut copied) = (String::new(), 0);
+    for found in matches {
+        result.extend([&text[copied..found.start], replacement]);
+        copied = found.end;
+    }
+    Some(result + tail)
 }
 
 impl Fixed {
@@ -196,7 +200,7 @@ mod tests {
             let compiled = Pattern { form: Form::Compiled(dialect::compile(text).unwrap()), ..direct.clone() };
             for subject in ["", "a", "aaa", "ba", "a.b", "aéb", "a\n", "éb", "a$"] {
                 assert_eq!(direct.is_match(subject), compiled.is_match(subject), "{text} on {subject}");
-                assert_eq!(direct.replace_all(subject, "$0"), compiled.replace_all(subject, "$0"), "{text} {subject}");
+                assert_eq!(direct.matches(subject), compiled.matches(subject), "{text} {subject}");
             }
         }
     }

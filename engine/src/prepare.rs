@@ -14,6 +14,7 @@ mod plugins;
 mod replacements;
 mod value_add;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
@@ -26,6 +27,7 @@ use crate::files;
 use crate::generated::Kind as GeneratedKind;
 use crate::image::{Matcher, Rewrite};
 use crate::kubernetes::config::Table;
+use crate::limits::{self, Meter};
 use crate::load::{Home, loaded};
 use crate::lower::origin::Origin;
 use crate::lower::{Site, routes};
@@ -48,20 +50,28 @@ struct Preparer<'a> {
     db: &'a dyn Db,
     site: &'a Site,
     home: &'a Home,
+    /// The bytes of files that generators have taken in.
+    copied: &'a Meter,
+    warnings: &'a RefCell<Vec<Fault>>,
 }
 
 /// `built` has the resources of each folder of plugins' configurations that the step lists.
 pub(crate) fn action(db: &dyn Db, site: &Site, built: &[Vec<Resource>]) -> Result<Action> {
-    let preparer = Preparer { db, site, home: &site.step.home };
+    let (copied, warnings) = (&Meter::new(limits::COPIED_BYTES, site.step.span), &RefCell::default());
+    let preparer = Preparer { db, site, home: &site.step.home, copied, warnings };
     let declared = &site.step.declared;
     let selections =
         |selectors: &[Spanned<Selector>]| selectors.iter().map(|selector| preparer.selection(selector)).collect();
-    Ok(Action {
+    let mut action = Action {
         only: declared.controls.only.as_deref().map(selections).transpose()?,
         except: selections(&declared.controls.except)?,
         passes: preparer.passes(&declared.operation, built).map_err(|fault| fault.or_at(site.step.span))?,
         validates: matches!(declared.operation, Operation::Validators(_)),
-    })
+    };
+    if !warnings.borrow().is_empty() {
+        action.passes.push(Pass::new(Effect::Warn(warnings.take()), site.step.span, Vec::new()));
+    }
+    Ok(action)
 }
 
 impl Preparer<'_> {
@@ -196,6 +206,13 @@ impl Preparer<'_> {
         };
         let routes = paths.iter().map(|path| eco_format!("{to_home}{path}")).collect();
         Ok(Area::Steps { routes, from_home: from_home.into(), is_lifted: !lifted.is_empty() })
+    }
+
+    /// The documents of a file of patches or plugins' configurations.
+    fn documents(self, file: File) -> Result<Vec<Value>> {
+        let documents = files::parsed_file(self.db, file).clone()?;
+        self.warnings.borrow_mut().extend(files::lost_documents(self.db, file));
+        Ok(documents)
     }
 
     fn open(self, path: &Text) -> Result<File> {

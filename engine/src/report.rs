@@ -60,15 +60,26 @@ impl Diagnostic {
     pub(crate) fn new(db: &dyn Db, fault: &Fault) -> Diagnostic {
         let related = fault.related.iter().filter_map(|(span, what)| Some((Place::new(db, *span)?, what.clone())));
         let mut trail = fault.trail.iter().filter_map(|span| Place::new(db, *span));
+        let place = Place::new(db, fault.span).or_else(|| trail.next());
+        let line = place.as_ref().and_then(|place| place.excerpt.as_ref()).map_or("", |(line, _)| line);
         Diagnostic {
+            hint: invisible_cause(line).map(str::to_owned).or_else(|| fault.hint.clone()),
             code: fault.code.name(),
             message: without_credentials(&fault.message),
-            place: Place::new(db, fault.span).or_else(|| trail.next()),
+            place,
             related: related.collect(),
             trail: trail.collect(),
-            hint: fault.hint.clone(),
         }
     }
+}
+
+/// A hint for a line that looks right but is not, as after a copy from a web page.
+fn invisible_cause(line: &str) -> Option<&'static str> {
+    if line.contains('\0') {
+        return Some("the file holds NUL bytes, as UTF-16 does; save it as UTF-8");
+    }
+    let is_layout = line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}");
+    is_layout.then_some("this line has a no-break space (U+00A0), which YAML takes for a letter; use a plain space")
 }
 
 impl Place {

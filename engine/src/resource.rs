@@ -26,6 +26,9 @@ use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::field_spec::{Edit, Field, Leaf, Visit, follow};
 use crate::schema::Schema;
 
+/// Roughly the memory of a version, with the maps that a step copies on the way to a change.
+pub(crate) const VERSION_BYTES: u64 = 700;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Resource(Arc<Version>);
 
@@ -262,6 +265,12 @@ impl Version {
     pub fn has_had(&self, id: &Id) -> bool {
         (&self.id.gvk.group, &self.id.gvk.version) == (&id.gvk.group, &id.gvk.version)
             && self.ids().any(|parts| parts == id.parts())
+    }
+
+    /// Roughly the memory that making this version took. Its name and past grow with each rename.
+    pub fn cost(&self) -> u64 {
+        let credits = self.past.audit.as_ref().map_or(0, |audit| audit.transformations.len());
+        VERSION_BYTES + (self.id.name.len() + (self.past.former.len() + credits) * size_of::<Former>()) as u64
     }
 
     /// Where the resource was written.

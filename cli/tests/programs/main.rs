@@ -13,6 +13,7 @@ mod gitops;
 mod helm;
 #[cfg(unix)]
 mod interrupts;
+mod limits;
 mod migration;
 #[cfg(unix)]
 mod outside;
@@ -21,5 +22,8 @@ mod process;
 #[cfg(unix)]
 mod remote;
 mod revision;
+mod saved;
 mod schema;
+#[cfg(target_os = "linux")]
+mod troubles;
 mod watch;

@@ -7,6 +7,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::Budget;
 use super::{action, outcome, survey};
 use crate::db::{Database, Db, File};
 use crate::diagnostic::{Fault, Faults};
@@ -20,6 +21,7 @@ use crate::threads::Tasks;
 pub(crate) struct Schedule<'db> {
     pub root: Layer<'db>,
     graph: DiGraph<Job<'db>, ()>,
+    budget: Budget,
 }
 
 #[derive(Clone, Copy)]
@@ -66,17 +68,25 @@ pub(crate) fn load(db: &Database, folder: File) -> Result<Layer<'_>, Faults> {
 }
 
 impl<'db> Schedule<'db> {
-    pub fn new(db: &'db Database, root: Layer<'db>) -> Schedule<'db> {
+    pub fn new(db: &'db Database, root: Layer<'db>) -> Result<Schedule<'db>, Faults> {
+        let budget = Budget::new(root.folder(db));
+        let affordable = |db: &Database| budget.check(db).is_ok();
+        let lower = |db: &Database, layer| {
+            if affordable(db) {
+                plan(db, layer).iter().for_each(|plan| budget.charge_plan(plan));
+            }
+        };
         let inner = |layer| {
-            let steps = plan(db, layer).iter().flat_map(|plan| &plan.steps);
+            let steps = affordable(db).then(|| plan(db, layer)).into_iter().flatten().flat_map(|plan| &plan.steps);
             steps.flat_map(|node| node.task(db).layers()).copied()
         };
-        let layers = explore(root, |level| db.shared().threads.each(db, level, |db, layer| _ = plan(db, layer)), inner);
+        let layers = explore(root, |level| db.shared().threads.each(db, level, lower), inner);
+        budget.check(db)?;
         let plans = || layers.iter().filter_map(|layer| plan(db, *layer).as_ref().ok());
         let mut graph = DiGraph::new();
         let nodes = plans().flat_map(|plan| &plan.nodes);
         let runs: FxHashMap<Node, NodeIndex> = nodes.map(|&node| (node, graph.add_node(Job::Run(node)))).collect();
-        let mut schedule = Schedule { root, graph };
+        let mut schedule = Schedule { root, graph, budget };
         for plan in plans() {
             plan.nodes.iter().for_each(|node| schedule.connect(db, *node, Some(runs[node]), &runs));
             let steps = plan.order.graph.node_weights().zip(&plan.steps);
@@ -86,7 +96,7 @@ impl<'db> Schedule<'db> {
         if db.shared().recorder.is_enabled() {
             count_uses(db, root, &layers);
         }
-        schedule
+        Ok(schedule)
     }
 
     /// Adds the edges into a node, and the jobs that can be done for it ahead of its inputs.
@@ -126,7 +136,8 @@ impl<'db> Schedule<'db> {
         }
     }
 
-    pub fn run(&self, db: &'db Database) {
+    /// Fails only if the budget runs out. Any other fault is in the result of its step.
+    pub fn run(&self, db: &'db Database) -> Result<(), Faults> {
         let waiting: Vec<u32> =
             self.graph.node_indices().map(|job| self.graph.neighbors_directed(job, Incoming).count() as u32).collect();
         let weigh = |job: NodeIndex| (job, weight(db, self.graph[job]));
@@ -134,8 +145,13 @@ impl<'db> Schedule<'db> {
             self.graph.node_indices().rev().filter(|job| waiting[job.index()] == 0).map(weigh).collect();
         // The last is taken first. The longest jobs should be, so that none is left to run alone at the end.
         ready.sort_by_key(|(_, weight)| weight / LARGE_FILE);
-        let progress = Progress { graph: &self.graph, waiting: waiting.into_iter().map(AtomicU32::new).collect() };
+        let progress = Progress {
+            graph: &self.graph,
+            budget: &self.budget,
+            waiting: waiting.into_iter().map(AtomicU32::new).collect(),
+        };
         db.shared().threads.drain(&progress, db, ready);
+        Ok(self.budget.check(db)?)
     }
 
     /// What the steps found that is no error, in a fixed order.
@@ -178,6 +194,7 @@ fn count_uses<'db>(db: &'db Database, root: Layer<'db>, layers: &[Layer<'db>]) {
 
 struct Progress<'a, 'db> {
     graph: &'a DiGraph<Job<'db>, ()>,
+    budget: &'a Budget,
     /// How many inputs each job still waits for.
     waiting: Vec<AtomicU32>,
 }
@@ -187,10 +204,15 @@ impl Tasks for Progress<'_, '_> {
     type Task = (NodeIndex, u64);
 
     fn run(&self, db: &Database, (job, _): Self::Task, ready: &mut Vec<Self::Task>) {
+        if self.budget.check(db).is_err() {
+            return;
+        }
         match self.graph[job] {
             Job::Parse(file) => _ = parsed_file(db, file),
             Job::Prepare(node) => _ = action(db, node),
-            Job::Run(node) => _ = outcome(db, node),
+            Job::Run(node) => {
+                outcome(db, node).iter().for_each(|outcome| self.budget.charge_run(node.task(db), outcome))
+            }
         }
         let is_ready = |later: &NodeIndex| self.waiting[later.index()].fetch_sub(1, Ordering::AcqRel) == 1;
         ready.extend(self.graph.neighbors(job).filter(is_ready).map(|later| (later, 0)));

@@ -9,12 +9,13 @@ use crate::db::{Db, File};
 use crate::diagnostic::{Fault, Faults};
 use crate::files;
 use crate::limits;
-use crate::load::{Entry, loaded};
+use crate::load::{Entry, Work, loaded};
 use crate::manifest::Kind;
 
 #[derive(Clone, Copy, Default)]
 struct Size {
     steps: u64,
+    bytes: u64,
     depth: u64,
 }
 
@@ -24,15 +25,27 @@ struct Survey<'db> {
     /// The layers being walked, each with the entry that led to it.
     chain: Vec<(File, Span)>,
     faults: Faults,
+    /// Of the manifests and the resource files that they list, with each layer counted once.
+    input_bytes: u64,
 }
 
 pub(super) fn check(db: &dyn Db, root: File) -> Result<(), Faults> {
-    let mut survey = Survey { db, sizes: FxHashMap::default(), chain: Vec::new(), faults: Faults::default() };
-    survey.walk(root, Span::NONE);
+    let survey = Survey::of(db, root);
     if survey.faults.0.is_empty() { Ok(()) } else { Err(survey.faults) }
 }
 
+pub(super) fn input_bytes(db: &dyn Db, root: File) -> u64 {
+    Survey::of(db, root).input_bytes
+}
+
 impl Survey<'_> {
+    fn of(db: &dyn Db, root: File) -> Survey<'_> {
+        let (sizes, chain, faults) = Default::default();
+        let mut survey = Survey { db, sizes, chain, faults, input_bytes: 0 };
+        survey.walk(root, Span::NONE);
+        survey
+    }
+
     fn report(&mut self, fault: Fault) {
         let trail = self.chain.iter().rev().map(|(_, span)| *span).filter(|span| *span != Span::NONE);
         let faults = trail.fold(Faults::from(fault), Faults::through);
@@ -56,14 +69,27 @@ impl Survey<'_> {
             Ok(layer) => {
                 self.chain.push((folder, reached_by));
                 size.steps = layer.steps.len() as u64;
+                let read = layer
+                    .steps
+                    .iter()
+                    .flat_map(|step| if let Work::Read(files) = &step.work { &files[..] } else { &[] });
+                size.bytes = read.map(|entry| entry.file.size(self.db)).sum();
+                self.input_bytes += size.bytes + layer.home.manifest.size(self.db);
                 for entry in layer.steps.iter().flat_map(|step| step.layers()) {
                     let inner =
                         self.enter(entry, layer.home.kind).map_err(|fault| self.report(fault)).unwrap_or_default();
-                    size = Size { steps: size.steps + inner.steps, depth: size.depth.max(inner.depth + 1) };
+                    size = Size {
+                        steps: size.steps + inner.steps,
+                        bytes: size.bytes + inner.bytes,
+                        depth: size.depth.max(inner.depth + 1),
+                    };
                     let span = entry.written.span;
-                    if let Err(fault) =
-                        limits::STEPS.check(size.steps, span).and(limits::IMPORT_DEPTH.check(size.depth, span))
-                    {
+                    let counts = [
+                        (limits::STEPS, size.steps),
+                        (limits::IMPORT_DEPTH, size.depth),
+                        (limits::IMPORTED_BYTES, size.bytes),
+                    ];
+                    if let Err(fault) = counts.into_iter().try_for_each(|(limit, count)| limit.check(count, span)) {
                         self.report(fault);
                         size = Size::default();
                         break;

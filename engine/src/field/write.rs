@@ -7,6 +7,8 @@ use super::target::{Change, Targets};
 use super::{FieldOptions, FieldPath, Location, embedded, scalar_text};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
+use crate::limits::{self, Extent, Meter};
+use crate::pattern;
 
 /// Writes `value` to every field that `path` names, and says where. After a fault the document is as it was.
 ///
@@ -35,7 +37,8 @@ pub(crate) fn write(
         Shape::List(_) => Value::empty_list(span),
         Shape::Map(_) => Value::empty_map(span),
     });
-    let writer = Writer { path, value, options, prepare, blank, span };
+    let (bytes, copied) = (Extent::of(value).bytes, Meter::new(limits::COPIED_BYTES, span));
+    let writer = Writer { path, value, options, prepare, blank, span, bytes, copied };
 
     if let Some((location, edited)) = writer.embedded(document)? {
         *location.get_mut(document).expect("the string was just found there") = edited;
@@ -59,6 +62,9 @@ struct Writer<'a> {
     prepare: &'a dyn Fn(&Value) -> Option<Value>,
     blank: Option<Value>,
     span: Span,
+    /// The value's size, which counts before each copy is made: one path can name very many places.
+    bytes: u64,
+    copied: Meter,
 }
 
 impl Writer<'_> {
@@ -66,8 +72,11 @@ impl Writer<'_> {
         let text = self.value.text();
         if let Some(pattern) = &self.options.matching {
             let field = self.prepared(field, "`match`")?;
-            return Ok(pattern.replace_all(field.text(), text).map(|text| field.with_text(text, self.span)));
+            let matches = pattern.matches(field.text());
+            self.copied.add(matches.len() as u64 * text.len() as u64)?;
+            return Ok(pattern::replace(field.text(), &matches, text).map(|text| field.with_text(text, self.span)));
         }
+        self.copied.add(self.bytes)?;
         if !delimiter.is_empty() {
             let field = self.prepared(field, "`delimiter`")?;
             let mut parts: Vec<&str> = field.text().split(delimiter).collect();
@@ -107,7 +116,7 @@ impl Writer<'_> {
                 return Err(fault.related(holder.span(), "the field").hint("name the field under the anchor"));
             }
             Ok((edited, written)) if self.options.matching.is_none() || !written.is_empty() => edited,
-            _ => return Ok(None),
+            _ => return self.copied.check().map(|()| None),
         };
         let text = embedded::print(holder.text(), &edited)
             .map_err(|problem| self.path.fault(Code::FieldType, problem).related(holder.span(), "the field"))?;

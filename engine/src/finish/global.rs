@@ -13,6 +13,7 @@ use super::Stage;
 use super::build_view::{Base, BuildView, Change, Changes, Ring};
 use crate::diagnostic::{Fault, Faults};
 use crate::evaluate::merge::{Side, merge_versions};
+use crate::limits::{Limit, Meter};
 use crate::lower::Site;
 use crate::resource::{Author, Resource, Stamp};
 use crate::transform::{Action, Canvas, Tools};
@@ -80,7 +81,11 @@ pub(super) fn run(
     deferred: &Deferred,
 ) -> Result<(Vec<Resource>, Vec<Fault>), Faults> {
     let base = Base::new(resources);
-    let (changes, findings) = run_layer(stage, &base, deferred, "", &[])?;
+    // A resource stands for a few bytes of input, since there may be many more of them than the files hold.
+    let work = Meter::new(Limit::of_work(10 * resources.len() as u64), stage.span);
+    let outcome = run_layer(stage, &base, &work, deferred, "", &[]);
+    work.check()?;
+    let (changes, findings) = outcome?;
     Ok((base.with(changes), findings))
 }
 
@@ -88,10 +93,12 @@ pub(super) fn run(
 fn run_layer(
     stage: &Stage,
     base: &Base,
+    work: &Meter,
     layer: &Deferred,
     prefix: &str,
     outer: &[Ring],
 ) -> Result<(Changes, Vec<Fault>), Faults> {
+    work.check()?;
     let own = base.ring(prefix);
     let rings = |includes: &Includes| {
         let included = includes.iter().map(|(routes, _)| own.narrowed(routes.clone()));
@@ -100,7 +107,7 @@ fn run_layer(
     let through =
         |faults: Faults, includes: &Includes| includes.iter().map(|(_, span)| *span).fold(faults, Faults::through);
     let run_branch = |branch: &Branch| {
-        run_layer(stage, base, &branch.inner, &format!("{prefix}{}/", branch.path), &rings(&branch.includes))
+        run_layer(stage, base, work, &branch.inner, &format!("{prefix}{}/", branch.path), &rings(&branch.includes))
             .map_err(|faults| through(faults.through(branch.span), &branch.includes))
     };
     let (mut changes, mut findings) = (Changes::default(), Vec::new());
@@ -128,6 +135,7 @@ fn run_layer(
             Tools { author, config: &stage.config, options: stage.options, runner: stage.runner },
         );
         action.apply(&mut canvas).map_err(|fault| through(fault.into(), includes))?;
+        work.add(canvas.cost())?;
         findings.append(&mut canvas.findings);
     }
     Ok((changes, findings))

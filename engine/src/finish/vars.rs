@@ -13,6 +13,7 @@ use crate::expansion;
 use crate::field::lookup_var;
 use crate::kubernetes::config::Table;
 use crate::kubernetes::field_spec::{Change, Leaf};
+use crate::limits::{self, Meter};
 use crate::resource::{Resource, books};
 use crate::transform::about;
 use crate::transform::vars::Var;
@@ -35,7 +36,9 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
     };
     let values: FxHashMap<EcoString, Value> = Faults::gather(vars.iter().map(value))?.into_iter().collect();
     let fields = stage.config.fields(Table::VarReference);
-    Ok(stage.each("(vars)", &resources, |resource, author| {
+    let copied = Meter::new(limits::COPIED_BYTES, vars[0].span);
+    let lookup = |name: &str| values.get(name).filter(|value| copied.add(value.text().len() as u64).is_ok()).cloned();
+    let expanded = stage.each("(vars)", &resources, |resource, author| {
         for field in fields {
             if !field.gvk.selects(&resource.id.gvk) {
                 continue;
@@ -43,7 +46,7 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
             let mut edits = Vec::new();
             let mut in_maps = Vec::new();
             field.walk(&resource.document, Leaf::Never, &mut edits, &mut |old, trail| {
-                let Some(new) = expansion::expand(old, &mut |name| values.get(name).cloned())? else { return Ok(None) };
+                let Some(new) = expansion::expand(old, &mut |name| lookup(name))? else { return Ok(None) };
                 let Some((before, after)) = old.as_map().zip(new.as_map()) else { return Ok(Some(Change::Set(new))) };
                 // A map's values are set one by one, so that each reaches its twins.
                 let changed = before.iter().zip(after).enumerate().filter(|(_, (before, after))| before != after);
@@ -57,5 +60,7 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
             resource.apply(author, edits);
         }
         Ok(())
-    })?)
+    });
+    copied.check()?;
+    Ok(expanded?)
 }

@@ -95,9 +95,11 @@ impl Field {
 
     /// Calls `visit` on each value at this path, whatever the document's kind, and adds to `edits` what is to change.
     pub fn walk(&self, document: &Value, leaf: Leaf, edits: &mut Vec<Edit>, visit: &mut Visit) -> Result<()> {
+        let keys = self.keys.get_or_init(|| self.read_keys());
+        crate::limits::NESTING.check(keys.len() as u64, self.span)?;
         let leaf = if self.create { leaf } else { Leaf::Never };
         let mut walk = Walk { field: self, leaf, trail: Trail::new(), visit };
-        walk.descend(document, self.keys.get_or_init(|| self.read_keys()), edits)
+        walk.descend(document, keys, edits)
     }
 }
 

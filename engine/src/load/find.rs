@@ -18,6 +18,12 @@ struct Found {
 
 pub(super) fn manifest(db: &dyn Db, folder: File) -> Result<(File, Manifest)> {
     let (file, document, kind) = manifest_file(db, folder)?;
+    // kustomize ignores what follows a kustomization.
+    if (kind == Kind::Composition || document.is_null())
+        && let Some(later) = files::later_document(db, file)
+    {
+        return Err(not_first(&later));
+    }
     let read = if kind == Kind::Composition { composition::read } else { kustomization::read };
     let start = Span { file: file.id(db), start: 0, end: 0 };
     Ok((file, read(&document).map_err(|fault| fault.or_at(start))?))
@@ -47,6 +53,12 @@ pub(crate) fn manifest_file(db: &dyn Db, folder: File) -> Result<(File, Value, K
                 let message = format!("this compose does not know the format `{}`", api_version(&found.document));
                 return Err(Fault::new(Code::Unsupported, span, message)
                     .hint(format!("it reads `{}`; a newer compose may read this one", composition::API_VERSION)));
+            }
+            Ok(found) if found.document.is_null() => {
+                let later = files::later_document(db, found.file);
+                if let Some(later) = later.filter(|later| api_version(later) == composition::API_VERSION) {
+                    return Err(not_first(&later));
+                }
             }
             // A file that does not parse is somebody else's only if it never claims to be a composition.
             Err(fault) if kustomization.is_none() || claims_to_compose(db, &fault) => return Err(fault),
@@ -84,6 +96,12 @@ fn present(db: &dyn Db, folder: File, names: [&'static str; 3]) -> impl Iterator
             Ok(Found { name, file, document: files::first_document(db, file)? })
         })
     })
+}
+
+fn not_first(document: &Value) -> Fault {
+    let start = Span { end: document.span().start, ..document.span() };
+    Fault::new(Code::InvalidManifest, start, "a manifest is one document, but a `---` line starts another here")
+        .hint("remove the `---` line above")
 }
 
 fn api_version(document: &Value) -> &str {

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use compose_yaml::Span;
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 
 use crate::code::Code;
 use crate::db::{Db, File, Status};
 use crate::diagnostic::{Fault, Result};
 use crate::files;
+use crate::limits;
 use crate::manifest::shapes::Text;
 use crate::manifest::{composition, kustomization};
 
@@ -18,9 +19,11 @@ pub(crate) fn is_glob(text: &str) -> bool {
 }
 
 /// A pattern for one name.
-pub(crate) fn matcher(pattern: &str, span: Span) -> Result<GlobMatcher> {
-    let glob = Glob::new(pattern).map_err(|error| Fault::new(Code::InvalidManifest, span, error.to_string()))?;
-    Ok(glob.compile_matcher())
+pub(crate) fn matcher(pattern: &str, span: Span) -> Result<GlobSet> {
+    limits::GLOB_BYTES.check(pattern.len() as u64, span)?;
+    // A set reports what a single matcher would panic at, such as braces nested too deeply.
+    let set = Glob::new(pattern).and_then(|glob| GlobSet::new([glob]));
+    set.map_err(|error| Fault::new(Code::InvalidManifest, span, error.to_string()))
 }
 
 /// The folders with a manifest that a command line's glob matches.
@@ -66,6 +69,7 @@ pub(super) fn expand(db: &dyn Db, folder: File, pattern: &Text) -> Result<BTreeS
                 for name in names(&path).filter(|name| !name.starts_with('.')) {
                     let is_folder = *File::at(db, &locate(&path).path(db).join(name)).status(db) == Status::Folder;
                     if is_folder && paths.insert(join(&path, name)) {
+                        limits::GLOB_PATHS.check(paths.len() as u64, pattern.span)?;
                         pending.push(join(&path, name));
                     }
                 }
@@ -73,7 +77,12 @@ pub(super) fn expand(db: &dyn Db, folder: File, pattern: &Text) -> Result<BTreeS
         } else if is_glob(part) {
             let matcher = matcher(part, pattern.span)?;
             let wanted = |name: &&str| matcher.is_match(name) && (part.starts_with('.') || !name.starts_with('.'));
-            paths = paths.iter().flat_map(|path| names(path).filter(wanted).map(|name| join(path, name))).collect();
+            let mut found = BTreeSet::new();
+            for path in &paths {
+                found.extend(names(path).filter(wanted).map(|name| join(path, name)));
+                limits::GLOB_PATHS.check(found.len() as u64, pattern.span)?;
+            }
+            paths = found;
         } else {
             paths = paths.iter().map(|path| join(path, part)).collect();
         }

@@ -4,15 +4,13 @@
 //! operation is a fault only once the patch is applied to something. Unlike kustomize, `test` compares data and not
 //! JSON text, so `1.0` equals `1`.
 
-use compose_yaml::{MAX_DEPTH, Shape, Tag, Value, through_json};
+use compose_yaml::{Shape, Tag, Value, through_json};
 
 use super::json_text::{self, PatchText};
 use super::pointer;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
-
-/// How many values one patch may copy. Each `copy` can double a resource.
-const MOST_COPIED: usize = 1_000_000;
+use crate::limits::{self, Extent, Meter};
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 
@@ -60,8 +58,9 @@ impl JsonPatch {
         })
     }
 
-    pub fn apply(&self, document: &Value) -> Result<Value> {
-        let mut edit = Edit { document: through_json(document)?, copied: 0 };
+    /// Each `copy` can double a resource, and counts towards `copied`.
+    pub fn apply(&self, document: &Value, copied: &Meter) -> Result<Value> {
+        let mut edit = Edit { document: through_json(document)?, copied };
         for operation in &self.operations {
             edit.apply(operation)?;
         }
@@ -72,12 +71,12 @@ impl JsonPatch {
     }
 }
 
-struct Edit {
+struct Edit<'a> {
     document: Value,
-    copied: usize,
+    copied: &'a Meter,
 }
 
-impl Edit {
+impl Edit<'_> {
     fn apply(&mut self, operation: &Value) -> Result<()> {
         let span = operation.span();
         let name = string(operation, "op")?;
@@ -105,11 +104,10 @@ impl Edit {
             "remove" => pointer::remove(&mut self.document, path).map(drop),
             "test" => self.test(path, &value),
             _ => {
-                let (count, depth) = measure(&value);
-                self.copied += if name == "copy" { count } else { 0 };
-                if self.copied > MOST_COPIED || depth + path.matches('/').count() > MAX_DEPTH {
-                    let message = format!("`{name}` at `{path}` makes the resource too large or too deep");
-                    return Err(Fault::new(Code::Limit, span, message));
+                let extent = Extent::of(&value);
+                limits::NESTING.check(path.matches('/').count() as u64 + extent.height, span)?;
+                if name == "copy" {
+                    self.copied.add(extent.bytes)?;
                 }
                 match (name, path) {
                     ("replace", "") if value.is_scalar() => Err("a resource must be replaced with a map".into()),
@@ -141,11 +139,4 @@ fn string<'v>(operation: &'v Value, key: &str) -> Result<&'v str> {
     value.map(Value::text).ok_or_else(|| {
         Fault::new(Code::InvalidPatch, operation.span(), format!("this operation needs `{key}`, as a string"))
     })
-}
-
-/// How many values this one holds, itself included, and how many levels of collections.
-fn measure(value: &Value) -> (usize, usize) {
-    let items = value.as_list().unwrap_or_default().iter();
-    let fields = value.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
-    items.chain(fields).map(measure).fold((1, 0), |(count, depth), child| (count + child.0, depth.max(child.1 + 1)))
 }

@@ -59,7 +59,11 @@ impl<'a> Reader<'a> {
         if self.rest.starts_with(['*', '+', '?']) {
             return Ok(Some(self.take(1)));
         }
-        let Some((counts, _)) = self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) else {
+        let closed = |rest: &'a str| {
+            let (counts, after) = rest.split_at(rest.find(|c| !matches!(c, '0'..='9' | ','))?);
+            after.starts_with('}').then_some(counts)
+        };
+        let Some(counts) = self.rest.strip_prefix('{').and_then(closed) else {
             return Ok(None);
         };
         let (least, most) = counts.split_once(',').unwrap_or((counts, ""));

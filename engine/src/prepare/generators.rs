@@ -30,7 +30,10 @@ impl Preparer<'_> {
         extra_env: Option<&Text>,
         shared: &GeneratorOptions,
     ) -> Result<Generated> {
-        let content = |file| files::bytes(self.db, file).map(Into::into);
+        let content = |file| {
+            let bytes = files::bytes(self.db, file)?;
+            self.copied.add(bytes.len() as u64).map(|()| bytes.into())
+        };
         let mut sources = Vec::new();
         for path in entry.envs.iter().chain(extra_env) {
             let file = self.open(path)?;

@@ -110,16 +110,30 @@ impl Preparer<'_> {
 
     fn as_documents(self, written: Written) -> Result<Vec<Value>> {
         match written {
-            Written::File(file) => files::parsed_file(self.db, file).clone(),
+            Written::File(file) => self.documents(file),
             Written::Inline(text, span) => unpack(compose_yaml::read_embedded(text, span, Dialect::Resource)?),
         }
     }
 
     fn as_json(self, written: Written) -> Result<JsonPatch> {
         match written {
-            Written::File(file) => JsonPatch::parse(&files::text(self.db, file)?, PatchText::File(file.id(self.db))),
+            Written::File(file) => JsonPatch::parse(&self.json_text(file)?, PatchText::File(file.id(self.db))),
             Written::Inline(text, span) => JsonPatch::parse(text, PatchText::Inline(span)),
         }
+    }
+
+    /// Go reads JSON that is not UTF-8, with U+FFFD for each stray byte.
+    fn json_text(self, file: File) -> Result<String> {
+        let fault = match files::text(self.db, file) {
+            Ok(text) => return Ok(text.into_owned()),
+            Err(fault) => fault,
+        };
+        let bytes = files::bytes(self.db, file)?;
+        if !bytes.starts_with(b"[") || self.home.kind == crate::manifest::Kind::Composition {
+            return Err(fault);
+        }
+        let repair = |chunk: std::str::Utf8Chunk| chunk.valid().to_owned() + &"\u{fffd}".repeat(chunk.invalid().len());
+        Ok(bytes.utf8_chunks().map(repair).collect())
     }
 
     /// Whether the text starts as a list does, and so was meant to be a JSON patch.

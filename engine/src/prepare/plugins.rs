@@ -7,7 +7,6 @@ use super::charts::{self, Release};
 use super::{Preparer, credit, images, invalid, listed};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
-use crate::files;
 use crate::generated::Kind;
 use crate::load::{Plugins, Work};
 use crate::lower::origin::Origin;
@@ -120,7 +119,7 @@ impl Preparer<'_> {
             match plugins {
                 Plugins::Inline(documents) => documents.iter().for_each(|document| add(document, self.configured_in())),
                 Plugins::File(entry) => {
-                    let documents = files::parsed_file(self.db, entry.file).as_ref().map_err(Fault::clone)?;
+                    let documents = self.documents(entry.file)?;
                     documents.iter().for_each(|document| add(document, context.path_to(&entry.written)));
                 }
                 Plugins::Folder(_) => {

@@ -1,5 +1,6 @@
 //! What a transform works on: a pool of resources, narrowed by the step's `only` and `except`.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
@@ -12,6 +13,7 @@ use super::vars::Var;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::config::Config;
+use crate::limits::{self, Extent};
 use crate::options::Options;
 use crate::program::Runner;
 use crate::resource::{Author, Identity, Resource, check_distinct};
@@ -38,18 +40,32 @@ pub(crate) struct Canvas<'a> {
     only: Option<FxHashSet<Slot>>,
     except: FxHashSet<Slot>,
     added: u32,
+    /// Bytes of new versions, and of the lists of slots that searches gave.
+    made: Cell<u64>,
+    copied: u64,
     /// The slots whose ids have changed since all ids were last known to be distinct; `None` if they never were.
     renamed: Option<Vec<Slot>>,
 }
 
 impl<'a> Canvas<'a> {
     pub fn new(pool: &'a mut dyn Pool, tools: Tools<'a>) -> Canvas<'a> {
-        let (vars, findings, except) = Default::default();
-        Canvas { pool, tools, vars, findings, only: None, except, added: 0, renamed: None }
+        let (vars, findings, except, made) = Default::default();
+        Canvas { pool, tools, vars, findings, only: None, except, added: 0, made, copied: 0, renamed: None }
     }
 
     pub fn author(&self) -> Author<'a> {
         self.tools.author
+    }
+
+    /// Roughly how many bytes the step has made so far.
+    pub fn cost(&self) -> u64 {
+        self.made.get() + self.copied
+    }
+
+    /// Counts what the step copies. Each copy can double a resource.
+    pub fn count_copy(&mut self, bytes: u64, span: Span) -> Result<()> {
+        self.copied += bytes;
+        limits::COPIED_BYTES.check(self.copied, span)
     }
 
     pub fn is_global(&self) -> bool {
@@ -81,6 +97,7 @@ impl<'a> Canvas<'a> {
     /// The resources of a ring that the step may change.
     pub fn members(&self, ring: usize, key: Key) -> Slots {
         let mut slots = self.pool.members(ring, key);
+        self.made.update(|made| made + size_of_val(&slots[..]) as u64);
         if self.only.is_some() || !self.except.is_empty() {
             slots.retain(|slot| self.may_change(*slot));
         }
@@ -134,6 +151,7 @@ impl<'a> Canvas<'a> {
         if let (Some(new), Purpose::Explain) = (&mut resource, &self.tools.options.purpose) {
             new.keep_draft(old);
         }
+        *self.made.get_mut() += resource.as_ref().map_or(0, |new| new.cost());
         self.pool.put(slot, resource);
     }
 
@@ -175,6 +193,7 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn add(&mut self, resource: Resource) {
+        *self.made.get_mut() += resource.cost() + Extent::of(&resource.document).bytes;
         let slot = self.pool.add(resource);
         self.only.iter_mut().for_each(|only| _ = only.insert(slot));
         self.renamed.iter_mut().for_each(|renamed| renamed.push(slot));

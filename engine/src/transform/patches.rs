@@ -8,6 +8,7 @@ use super::pool::Slots;
 use super::select::Selection;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
+use crate::limits::{self, Meter};
 use crate::manifest::shapes::PatchOptions;
 use crate::patch::{JsonPatch, merge};
 use crate::resource::{Author, Id, Resource, annotations, books, notes, set_metadata};
@@ -48,13 +49,16 @@ impl Patch {
         let in_patch = |fault: Fault| fault.or_at(self.span).related(self.span, "the patch");
         match &self.body {
             Body::Json { patch, remembers_id, sees_books } => {
+                let copied = Meter::new(limits::COPIED_BYTES, self.span);
                 let apply = |resource: &mut Resource| {
                     if *remembers_id {
                         resource.remember_id(author);
                     }
-                    apply_json(resource, author, patch, *sees_books)
+                    apply_json(resource, author, patch, *sees_books, &copied)
                 };
-                canvas.update(&slots, &apply).map_err(in_patch)
+                let outcome = canvas.update(&slots, &apply);
+                canvas.count_copy(copied.used(), self.span)?;
+                outcome.map_err(in_patch)
             }
             Body::Merge { patch, options, as_copy } => {
                 if canvas.probe().is_some() && replaces_all(patch) {
@@ -99,7 +103,13 @@ impl Patch {
     }
 }
 
-fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, sees_books: bool) -> Result<()> {
+fn apply_json(
+    resource: &mut Resource,
+    author: Author,
+    patch: &JsonPatch,
+    sees_books: bool,
+    copied: &Meter,
+) -> Result<()> {
     let mut before = if sees_books {
         resource.with_books()
     } else {
@@ -109,7 +119,7 @@ fn apply_json(resource: &mut Resource, author: Author, patch: &JsonPatch, sees_b
     if let Some(parted) = resource.noted.then(|| notes::part_twins(&before)).flatten() {
         before = parted;
     }
-    let mut document = patch.apply(&before)?;
+    let mut document = patch.apply(&before, copied)?;
     annotations::rewrite(&mut document);
     // kustomize puts back every annotation with this prefix, whatever the patch did to it.
     let old = before.at(&["metadata", "annotations"]).and_then(Value::as_map).unwrap_or_default();

@@ -14,6 +14,7 @@ use crate::diagnostic::{Fault, Result};
 use crate::field::{self, FieldOptions, FieldPath, Location, Place};
 use crate::image;
 use crate::kubernetes::Gvk;
+use crate::limits::{self, Extent};
 use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
 use crate::resource::{Copied, Portion, Resource, books};
@@ -144,6 +145,7 @@ impl Replacement {
                     let index = sources.iter().position(|(known, _)| known == name);
                     index.map_or("", |index| readings[index].value.text())
                 };
+                limits::COPIED_BYTES.check(template.names().map(|name| text_of(name).len() as u64).sum(), *span)?;
                 Value::string(template.render(text_of), *span)
             }
         };
@@ -308,8 +310,12 @@ impl Target {
                 about(old, fault).hint("kustomize copies the changed source to those; list the fields one by one")
             );
         }
+        let mut bytes = 0;
         for location in &written {
             let Some(new) = location.get_mut(&mut document) else { continue };
+            let extent = Extent::of(new);
+            limits::NESTING.check(location.0.len() as u64 + extent.height, path.span())?;
+            bytes += extent.bytes;
             names.unmark(&old.identity, new, reading.name_of.as_ref(), path.span())?;
             if let Some(former) = reading.value.note::<FormerImages>().filter(|_| new.text() == value.text()) {
                 *new = new.clone().with_note(FormerImages(former.0.clone()));
@@ -368,7 +374,7 @@ impl Target {
             version.copies.extend(reading.fields.iter().map(copied));
         }
         canvas.put(slot, Some(resource));
-        Ok(())
+        canvas.count_copy(bytes, path.span())
     }
 }
 

@@ -27,4 +27,4 @@ pub use read::{
 };
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};
-pub use write::{print, reread_as_json, reread_string, through_json, to_json, write_json_string};
+pub use write::{MAX_PRINTED, print, reread_as_json, reread_string, through_json, to_json, write_json_string};

@@ -3,8 +3,34 @@
 use fastrand::Rng;
 
 const ODD_VALUES: &[&str] = &[
-    "", "null", "[]", "{}", "''", "0", "-1", "1e3", "99999999999999999999", "true", "[a]", "[null]", "[{}]", "{a: b}",
-    "é", "'*'", ".", "..", "/", "a/b", "a.b", "&a x", "*a", "$(a)", "global", "delete", "replace", "\"a\\nb\"",
+    "",
+    "null",
+    "[]",
+    "{}",
+    "''",
+    "0",
+    "-1",
+    "1e3",
+    "99999999999999999999",
+    "true",
+    "[a]",
+    "[null]",
+    "[{}]",
+    "{a: b}",
+    "é",
+    "'*'",
+    ".",
+    "..",
+    "/",
+    "a/b",
+    "a.b",
+    "&a x",
+    "*a",
+    "$(a)",
+    "global",
+    "delete",
+    "replace",
+    "\"a\\nb\"",
 ];
 
 /// An edited input, or `None` to leave this turn to libFuzzer.

@@ -1,6 +1,8 @@
 //! The input is a YAML file. What any writer makes of it must read back as the same data.
 
-use compose_yaml::{Dialect, Entry, FileId, Shape, Span, Style, Tag, Value, print, read, read_first, reprint, to_json, to_yaml};
+use compose_yaml::{
+    Dialect, Entry, FileId, Shape, Span, Style, Tag, Value, print, read, read_first, reprint, to_json, to_yaml,
+};
 
 const FILE: FileId = FileId(0);
 
@@ -53,7 +55,8 @@ fn keeps_strings(old: &Value, new: &Value) -> bool {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| keeps_strings(old, new))
         }
         (Shape::Map(old), Shape::Map(new)) => {
-            let keeps = |old: &Entry, new: &Entry| keeps_strings(&old.key, &new.key) && keeps_strings(&old.value, &new.value);
+            let keeps =
+                |old: &Entry, new: &Entry| keeps_strings(&old.key, &new.key) && keeps_strings(&old.value, &new.value);
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| keeps(old, new))
         }
         _ => false,

@@ -4,6 +4,7 @@ use compose_yaml::Span;
 
 use super::*;
 use crate::code::Code;
+use crate::limits::{COPIED_BYTES, Meter};
 use crate::patch::{JsonPatch, PatchText};
 
 const SPEC: &str = "{a: 1, l: [x, z]}";
@@ -17,8 +18,12 @@ fn parse(text: &str) -> Result<JsonPatch> {
     JsonPatch::parse(text, PatchText::File(PATCH))
 }
 
+fn meter() -> Meter {
+    Meter::new(COPIED_BYTES, Span::NONE)
+}
+
 fn patched(spec: &str, text: &str) -> Result<Value> {
-    parse(text)?.apply(&pod(spec, DOCUMENT))
+    parse(text)?.apply(&pod(spec, DOCUMENT), &meter())
 }
 
 #[test]
@@ -123,7 +128,7 @@ fn a_fault_points_at_its_operation() {
     let scalar = Span { file: PATCH, start: 10, end: 20 };
     for text in [text, format!("- {operation}")] {
         let patch = JsonPatch::parse(&text, PatchText::Inline(scalar)).unwrap();
-        assert_eq!(patch.apply(&pod(SPEC, DOCUMENT)).unwrap_err().span, scalar);
+        assert_eq!(patch.apply(&pod(SPEC, DOCUMENT), &meter()).unwrap_err().span, scalar);
     }
 }
 

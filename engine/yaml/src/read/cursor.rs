@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
             has_json_comment: false,
             line_comment: 0,
             depth: 0,
-            anchors: Anchors::default(),
+            anchors: Anchors::for_text(range.len()),
             tag_prefixes: Vec::new(),
             items: Vec::new(),
             entries: Vec::new(),

@@ -23,7 +23,8 @@ use crate::{Error, ErrorKind, FileId, Span, Value};
 /// How deeply collections may nest, aliases included.
 pub const MAX_DEPTH: usize = 500;
 
-/// How many values the aliases of one document may stand for. Each 64 bytes of text count as one more.
+/// How many values the aliases of one document may stand for. Each 64 bytes of text count as one more. A short document
+/// is allowed fewer, or a file could hold thousands that each reach this.
 pub const MAX_ALIAS_EXPANSION: usize = 1_000_000;
 
 /// Which of kustomize's two YAML libraries to agree with.

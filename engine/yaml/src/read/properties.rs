@@ -27,6 +27,13 @@ pub(super) struct Anchors<'a> {
     /// `None` while the anchored node is still being read.
     values: Vec<Option<Value>>,
     expansion: usize,
+    most_expansion: usize,
+}
+
+impl Anchors<'_> {
+    pub(super) fn for_text(bytes: usize) -> Self {
+        Anchors { most_expansion: MAX_ALIAS_EXPANSION.min(20_000 + bytes.saturating_mul(20)), ..Anchors::default() }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -120,8 +127,8 @@ impl<'a> Reader<'a> {
         if self.depth + measure(&value, &mut self.anchors.expansion) > MAX_DEPTH {
             return Err(self.too_deep());
         }
-        if self.anchors.expansion > MAX_ALIAS_EXPANSION {
-            let message = format!("aliases expand to more than {MAX_ALIAS_EXPANSION} values");
+        if self.anchors.expansion > self.anchors.most_expansion {
+            let message = format!("aliases expand to more than {} values", self.anchors.most_expansion);
             return Err(self.fault(ErrorKind::Limit, self.at, &message));
         }
         self.advance(name.len() + 1, context);

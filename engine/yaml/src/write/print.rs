@@ -9,9 +9,12 @@ use super::order;
 use super::reread::reread_string;
 use super::text::{Lines, UNLIMITED};
 use crate::resolve::parse_int;
-use crate::{Entry, Error, Shape, Value, number};
+use crate::{Entry, Error, ErrorKind, Shape, Value, number};
 
 const WIDTH: usize = 80;
+
+/// How many bytes may be printed.
+pub const MAX_PRINTED: usize = 256 << 20;
 
 /// How many characters a key may take in JSON, quotes included, for go-yaml v2 to read it.
 const MAX_JSON_KEY: usize = 1024;
@@ -32,6 +35,10 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// A value that starts at the cursor, and whose further lines start at column `indent`.
     fn node(&mut self, value: &Value, indent: usize, within: Within) -> Result<(), Error> {
+        // Only indentation makes output much longer than the values. A string may have a line for every other byte.
+        if indent > 64 && self.lines.out.len() + value.text().len() * indent / 2 > MAX_PRINTED {
+            return Err(Error::new(ErrorKind::Limit, value.span(), format!("more than {MAX_PRINTED} bytes of output")));
+        }
         match value.shape() {
             Shape::Scalar(_) => return self.scalar(value, indent.max(2), within),
             Shape::List([]) => self.lines.out.push_str("[]"),

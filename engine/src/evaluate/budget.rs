@@ -1,0 +1,55 @@
+//! Stops a build whose layers multiply its work, as when each imports the one below it twice.
+//!
+//! A cached result counts as much as a new one, so a warm build stops where a cold one does.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Outcome, survey};
+use crate::db::{Db, File};
+use crate::diagnostic::Result;
+use crate::limits::Limit;
+use crate::lower::{Plan, Role, Task};
+use crate::resource::{Resource, VERSION_BYTES};
+
+/// Roughly the memory that planning and running any step takes.
+const NODE_BYTES: u64 = 4 << 10;
+
+pub(super) struct Budget {
+    root: File,
+    spent: AtomicU64,
+    /// Worked out only if the least that any build is allowed does not suffice.
+    limit: OnceLock<Limit>,
+}
+
+impl Budget {
+    pub fn new(root: File) -> Budget {
+        Budget { root, spent: AtomicU64::new(0), limit: OnceLock::new() }
+    }
+
+    pub fn charge_plan(&self, plan: &Plan) {
+        self.spent.fetch_add(plan.steps.len().max(plan.nodes.len()) as u64 * NODE_BYTES, Ordering::Relaxed);
+    }
+
+    pub fn charge_run(&self, task: &Task, outcome: &Outcome) {
+        let each = match task {
+            Task::Step { role: Role::Read | Role::Import(_), .. } => VERSION_BYTES,
+            _ => size_of::<Resource>() as u64,
+        };
+        self.spent.fetch_add(outcome.cost + outcome.flow.resources.len() as u64 * each, Ordering::Relaxed);
+    }
+
+    pub fn check(&self, db: &dyn Db) -> Result<()> {
+        let spent = self.spent.load(Ordering::Relaxed);
+        if Limit::of_work(0).allows(spent) {
+            return Ok(());
+        }
+        let limit = self.limit.get_or_init(|| Limit::of_work(survey::input_bytes(db, self.root)));
+        limit.check(spent, Default::default()).map_err(|fault| {
+            let manifest = crate::load::loaded(db, self.root).as_ref().map(|layer| layer.home.span(db));
+            fault
+                .or_at(manifest.unwrap_or_default())
+                .hint("look for layers that are imported or included many times over")
+        })
+    }
+}
