@@ -9,14 +9,16 @@ mod explain;
 mod graph;
 mod migrate;
 mod schema;
-pub mod script;
+mod script;
 mod version;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
+use crate::flags::SCRIPT_COMMAND;
+use crate::terminal::tell;
 
 /// Builds Kubernetes manifests from layers: folders with a kustomization.yaml or a composition.yaml.
 #[derive(Parser)]
@@ -57,7 +59,7 @@ enum Command {
     Edit(edit::Arguments),
     /// Prints the version of kustomize that compose matches, and its own
     Version(version::Arguments),
-    #[command(name = script::NAME, hide = true)]
+    #[command(name = SCRIPT_COMMAND, hide = true)]
     Script,
 }
 
@@ -82,9 +84,15 @@ impl Command {
 
 pub fn run() -> ExitCode {
     // `diff` follows `kubectl diff`, whose 1 means that there is a difference.
-    let trouble = ExitCode::from(if std::env::args_os().nth(1).is_some_and(|word| word == "diff") { 2 } else { 1 });
-    match Arguments::try_parse() {
-        Ok(arguments) => arguments.command.run().unwrap_or_else(|failure| failure.report(trouble)),
+    let command = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    let trouble = ExitCode::from(if command.is_some_and(|word| word == "diff") { 2 } else { 1 });
+    match Arguments::try_parse().map(|arguments| arguments.command.run()) {
+        Ok(Ok(status)) => status,
+        Ok(Err(Failure::ClosedPipe)) => ExitCode::SUCCESS,
+        Ok(Err(failure)) => {
+            tell(&failure.text());
+            trouble
+        }
         Err(error) => {
             _ = error.print();
             if error.use_stderr() { trouble } else { ExitCode::SUCCESS }

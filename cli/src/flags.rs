@@ -9,17 +9,19 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use compose_engine::{Engine, HelmOptions, IfMissing, LoadRestrictor, Options, Reorder};
 
+pub use self::functions::SCRIPT_COMMAND;
 use crate::disk::Disk;
 use crate::failure::Outcome;
 
+// As in kustomize, the last of a repeated flag counts.
 #[derive(Args)]
-#[command(next_help_heading = "Build options")]
+#[command(next_help_heading = "Build options", args_override_self = true)]
 pub struct BuildFlags {
     /// Which files a layer may read: those in its own folder, or any
-    #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly", overrides_with = "load_restrictor")]
+    #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
     load_restrictor: Restriction,
     /// The order of the output, for a root without `sortOptions`
-    #[arg(long, value_name = "ORDER", default_value = "legacy", overrides_with = "reorder")]
+    #[arg(long, value_name = "ORDER", default_value = "legacy")]
     reorder: Order,
     /// Adds the label app.kubernetes.io/managed-by
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -28,19 +30,19 @@ pub struct BuildFlags {
     #[arg(long, value_name = "ACTION", default_value = "error")]
     missing_targets: Missing,
     /// Lets charts be rendered, which runs Helm
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", overrides_with = "enable_helm")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     enable_helm: Option<bool>,
     /// The Helm program
-    #[arg(long, value_name = "PATH", default_value = "helm", overrides_with = "helm_command")]
+    #[arg(long, value_name = "PATH", default_value = "helm")]
     helm_command: PathBuf,
     /// An API version that the cluster has, for charts without `apiVersions`; may be repeated
     #[arg(long, value_name = "VERSION")]
     helm_api_versions: Vec<String>,
     /// The cluster's version, for charts without `kubeVersion`
-    #[arg(long, value_name = "VERSION", overrides_with = "helm_kube_version")]
+    #[arg(long, value_name = "VERSION")]
     helm_kube_version: Option<String>,
     /// Has Helm say more about a failure
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", overrides_with = "helm_debug")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     helm_debug: Option<bool>,
     /// Fetches nothing: a remote base must be pinned to a commit that is in the cache
     #[arg(long)]

@@ -11,6 +11,7 @@ mod process;
 mod render;
 mod revision;
 mod roots;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! Draws the engine's diagnostics with miette. The text has colour, which [`tell`](crate::failure::tell) strips unless
+//! Draws the engine's diagnostics with miette. The text has colour, which [`tell`](crate::terminal::tell) strips unless
 //! it goes to a terminal.
 
 use std::fmt::{self, Display, Write};

@@ -3,28 +3,26 @@
 mod cause;
 mod missed;
 mod near;
-mod stale;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 
 pub(crate) use self::missed::{Missed, missed_targets};
-pub(crate) use self::stale::{first_stale_copies, is_stale, stale_copies};
 use crate::code::Code;
 use crate::db::{Database, Db};
 use crate::diagnostic::{Fault, Faults};
-use crate::engine::root_folder;
-use crate::evaluate::built;
+use crate::engine::{Engine, root_folder};
 use crate::evaluate::schedule::{self, Schedule};
+use crate::evaluate::{built, probe};
 use crate::load::loaded;
 use crate::manifest::Kind;
-use crate::options::Options;
+use crate::options::Purpose;
 use crate::provenance::Census;
+use crate::provenance::stale::stale_copies;
 use crate::report::Diagnostic;
-use crate::transform::probe::{Probe, Purpose};
-use crate::world::World;
+use crate::transform::probe::Probe;
 
 /// The codes of the findings that do not stop a build.
 pub const WARNING_CODES: &[&str] = &[
@@ -35,7 +33,7 @@ pub const WARNING_CODES: &[&str] = &[
     Code::DroppedItems.name(),
 ];
 
-/// One thing that [`check`] found.
+/// One thing that [`Engine::check`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -52,16 +50,21 @@ impl Finding {
     }
 }
 
-/// Builds the roots with one cache, and returns their errors and probable mistakes, in the order of files and lines.
-///
-/// An entry of a shared layer counts as matching nothing only if it matches in none of the roots.
-pub fn check(world: impl World, mut options: Options, roots: &[PathBuf]) -> Vec<Finding> {
-    let probe = Arc::new(Probe::default());
-    options.purpose = Purpose::Check(probe.clone());
-    let db = Database::new(Box::new(world), options);
+impl Engine {
+    /// Builds the roots afresh, with one cache, and returns their errors and probable mistakes in the order of files
+    /// and lines.
+    ///
+    /// An entry of a shared layer counts as matching nothing only if it matches in none of the roots.
+    pub fn check(&self, roots: &[PathBuf]) -> Vec<Finding> {
+        findings(&self.for_purpose(Purpose::Check).handle(), roots)
+    }
+}
+
+fn findings(db: &Database, roots: &[PathBuf]) -> Vec<Finding> {
+    let probe = probe(db).expect("the database is for a check");
     let results: Vec<OnceLock<Vec<Suspect>>> = roots.iter().map(|_| OnceLock::new()).collect();
-    let examine = |db: &Database, index: usize| _ = results[index].set(examine(db, &probe, &roots[index]));
-    db.shared().threads.each(&db, (0..roots.len()).rev().collect(), examine);
+    let examine = |db: &Database, index: usize| _ = results[index].set(examine(db, probe, &roots[index]));
+    db.shared().threads.each(db, (0..roots.len()).rev().collect(), examine);
 
     let mut merged: IndexMap<_, (Fault, Vec<PathBuf>)> = IndexMap::new();
     for (root, result) in roots.iter().zip(results) {
@@ -76,7 +79,7 @@ pub fn check(world: impl World, mut options: Options, roots: &[PathBuf]) -> Vec<
             roots.extend((!roots.contains(root)).then(|| root.clone()));
         }
     }
-    let finding = |(fault, roots): (Fault, _)| Finding { diagnostic: Diagnostic::new(&db, &fault), roots };
+    let finding = |(fault, roots): (Fault, _)| Finding { diagnostic: Diagnostic::new(db, &fault), roots };
     let mut findings: Vec<Finding> = merged.into_values().map(finding).collect();
     findings
         .sort_by_cached_key(|found| found.diagnostic.place.as_ref().map(|at| (at.file.clone(), at.line, at.column)));

@@ -8,11 +8,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-use compose_yaml::FileId;
+use compose_yaml::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
+use crate::diagnostic::Result;
 use crate::options::Options;
+use crate::program::{Program, ProgramOutput, Runner, cannot_start};
 use crate::remote::Fetched;
 use crate::threads::Threads;
 use crate::timings::Recorder;
@@ -83,14 +85,14 @@ impl Db for Database {
 }
 
 impl Database {
-    pub fn new(world: Box<dyn World>, options: Options) -> Database {
+    pub fn new(world: Arc<dyn World>, options: Options) -> Database {
         let shared = Shared {
             current_dir: world.current_dir(),
             threads: Threads::new(options.jobs),
             recorder: Recorder::new(options.timings),
             fetched: Fetched::default(),
             files: RwLock::default(),
-            world: world.into(),
+            world,
             options,
         };
         Database { storage: salsa::Storage::default(), shared: Arc::new(shared) }
@@ -148,6 +150,12 @@ impl Shared {
 
     pub fn file_with_id(&self, id: FileId) -> Option<File> {
         self.files().by_id.get((id.0 as usize).checked_sub(1)?).map(|(file, _)| *file)
+    }
+}
+
+impl Runner for Shared {
+    fn output(&self, program: &Program, name: &str, span: Span) -> Result<ProgramOutput> {
+        self.world.run(program).map_err(|error| cannot_start(&error, name, span))
     }
 }
 

@@ -1,7 +1,8 @@
 //! The entry point: an engine holds one cache over one world.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use compose_yaml::Span;
 use indexmap::IndexSet;
@@ -12,11 +13,14 @@ use crate::diagnostic::{Fault, Faults};
 use crate::evaluate::schedule::{self, Schedule};
 use crate::evaluate::{built, last_build};
 use crate::files;
+use crate::files::fetched::{self, Wanted};
 use crate::finish::Finished;
 use crate::load::glob;
-use crate::options::Options;
+use crate::options::{Options, Purpose};
 use crate::output::{Build, print};
-use crate::remote::{self, Wanted};
+use crate::provenance::secrets::secret_fields;
+use crate::provenance::stale::first_stale_copies;
+use crate::remote;
 use crate::report::{Diagnostic, Error};
 use crate::timings::Timing;
 use crate::world::World;
@@ -36,7 +40,7 @@ pub(crate) struct Evaluated<'db> {
 impl Engine {
     /// An engine with an empty cache.
     pub fn new(world: impl World, options: Options) -> Engine {
-        Engine { db: Mutex::new(Database::new(Box::new(world), options)) }
+        Engine { db: Mutex::new(Database::new(Arc::new(world), options)) }
     }
 
     /// Builds the layer in the folder `root`.
@@ -72,10 +76,17 @@ impl Engine {
     /// What each step has cost since the last call. Empty unless [`Options::timings`] is set.
     pub fn take_timings(&self) -> Vec<Timing> {
         let db = self.handle();
-        db.shared().recorder.take(&db)
+        db.shared().recorder.take(|id| Some(files::display(&db, db.shared().file_with_id(id)?.path(&db))))
     }
 
-    fn handle(&self) -> Database {
+    /// An engine over the same world, whose steps record what `purpose` needs, and so cannot share this one's cache.
+    pub(crate) fn for_purpose(&self, purpose: Purpose) -> Engine {
+        let db = self.handle();
+        let options = Options { purpose, ..db.shared().options.clone() };
+        Engine { db: Mutex::new(Database::new(db.shared().world.clone(), options)) }
+    }
+
+    pub(crate) fn handle(&self) -> Database {
         self.db.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
@@ -85,11 +96,17 @@ impl Engine {
     }
 }
 
+impl fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Engine").finish_non_exhaustive()
+    }
+}
+
 /// The folder that the user named.
 pub(crate) fn root_folder(db: &dyn Db, root: &Path) -> Result<File, Fault> {
     if let Some(address) = root.to_str().filter(|root| remote::is_address(root)) {
         let here = File::at(db, &db.shared().current_dir);
-        if let Some(folder) = remote::locate(db, here, address, Wanted::Layer, Span::NONE) {
+        if let Some(folder) = fetched::locate(db, here, address, Wanted::Layer, Span::NONE) {
             return folder;
         }
     }
@@ -117,7 +134,7 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
     let documents = db.shared().recorder.run(finished.span, "(print)", print)?;
     let mut build = Build::new(documents, warnings);
     if db.shared().options.finds_secrets {
-        build.secret_fields = crate::explain::secret_fields(finished);
+        build.secret_fields = secret_fields(finished);
     }
     Ok(build)
 }
@@ -125,7 +142,7 @@ fn build(db: &Database, root: &Path) -> Result<Build, Faults> {
 /// What `check` would also report is cut short, so that a build stays quick and its log readable.
 fn warnings<'db>(db: &'db Database, schedule: &Schedule<'db>, finished: &'db Finished) -> Vec<Diagnostic> {
     const MOST_FINDINGS: usize = 10;
-    let stale = crate::check::first_stale_copies(finished, MOST_FINDINGS + 1);
+    let stale = first_stale_copies(finished, MOST_FINDINGS + 1);
     let of_steps = || schedule.findings(db).chain(&finished.findings);
     let notices = of_steps().filter(|fault| matches!(fault.code, Code::LostDocuments | Code::FunctionWarning));
     let findings: IndexSet<&Fault> = of_steps().filter(|fault| fault.code == Code::LostImage).chain(&stale).collect();

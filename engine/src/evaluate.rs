@@ -5,7 +5,6 @@
 mod budget;
 mod flow;
 mod layer_pool;
-pub(crate) mod merge;
 pub(crate) mod schedule;
 mod survey;
 
@@ -14,7 +13,7 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::flow::Flow;
+use self::flow::Flow;
 use self::layer_pool::LayerPool;
 use crate::code::Code;
 use crate::db::Db;
@@ -25,10 +24,12 @@ use crate::finish::{self, Finished, LastBuild, Stage};
 use crate::load::Work;
 use crate::lower::{Inputs, Layer, Node, Plan, Role, Site, Task, plan};
 use crate::manifest::Scope;
+use crate::options::Purpose;
 use crate::output::Document;
 use crate::prepare::{self, configuration};
 use crate::resource::{Audit, Author, Identity, Resource, Stamp, check_distinct};
 use crate::reuse::Reuse;
+use crate::transform::probe::Probe;
 use crate::transform::{Action, Canvas, Tools};
 
 /// What a node yields.
@@ -49,7 +50,9 @@ pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, 
     let Outcome { flow, deferred, .. } = exit(db, plan)?;
     check_distinct(flow.resources.iter())?;
     let stage = stage(db, plan, &flow)?;
-    let finish = || finish::build(&stage, flow, deferred.as_deref(), &plan.home.settings, &last_build(db, root).0);
+    let Flow { resources, vars, has_bindings, .. } = flow;
+    let input = finish::Input { resources, vars, has_bindings };
+    let finish = || finish::build(&stage, input, deferred.as_deref(), &plan.home.settings, &last_build(db, root).0);
     db.shared().recorder.run(stage.span, "(finish)", finish)
 }
 
@@ -58,6 +61,15 @@ pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, 
 pub(crate) fn last_build<'db>(db: &'db dyn Db, root: Layer<'db>) -> (LastBuild, Reuse<Document>) {
     _ = plan(db, root);
     Default::default()
+}
+
+/// The record of a check, if the database is for one. It has no inputs, so there is one for all the roots.
+pub(crate) fn probe(db: &dyn Db) -> Option<&Probe> {
+    #[salsa::tracked(no_eq)]
+    fn shared_probe(_db: &dyn Db) -> Probe {
+        Probe::default()
+    }
+    (db.shared().options.purpose == Purpose::Check).then(|| shared_probe(db))
 }
 
 /// Rerun when the step changes, or a file that it names. A step's input plays no part.
@@ -104,14 +116,14 @@ fn exit<'db>(db: &'db dyn Db, plan: &Plan<'db>) -> Result<Outcome, Faults> {
     configuration::schema(db, &plan.context)?;
     let (mut deferred, mut own) = (Deferred::default(), Vec::new());
     for (placed, &node) in plan.order.graph.node_weights().zip(&plan.steps).filter(|(placed, _)| !placed.skip) {
-        let site = || node.task(db).site().expect("a step's node has a site").clone();
+        let stamp = || node.task(db).site().expect("a step's node has a site").stamp();
         if placed.scope == Scope::Global {
-            own.push(action(db, node).clone().map(|action| GlobalStep::new(site(), action)));
+            own.push(action(db, node).clone().map(|action| GlobalStep::new(stamp(), action)));
         } else if placed.step.inner().is_some()
             && let Some(inner) = &outcome(db, node).as_ref()?.deferred
         {
             match placed.step.work {
-                Work::Import(_) => deferred.branches.push(Branch::new(&site(), inner.clone())),
+                Work::Import(_) => deferred.branches.push(Branch::new(stamp(), inner.clone())),
                 _ => deferred.extend(inner),
             }
         }
@@ -126,7 +138,8 @@ fn sealed<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Result<Outcome, Faults> {
     let mut outcome = exit(db, plan)?;
     if let Some(deferred) = outcome.deferred.take() {
         let stage = stage(db, plan, &outcome.flow)?;
-        outcome.findings = finish::run_global_steps(&stage, &mut outcome.flow, Some(&deferred))?;
+        outcome.findings = finish::run_global_steps(&stage, &mut outcome.flow.resources, Some(&deferred))?;
+        outcome.flow.has_bindings = true;
     }
     Ok(outcome)
 }
@@ -140,6 +153,7 @@ fn stage<'db>(db: &'db dyn Db, plan: &Plan<'db>, flow: &Flow) -> Result<Stage<'d
         threads: &shared.threads,
         options: &shared.options,
         runner: shared,
+        probe: probe(db),
         span: plan.home.span(db),
     })
 }
@@ -154,8 +168,7 @@ struct Evaluation<'a, 'db> {
 
 impl<'a, 'db> Evaluation<'a, 'db> {
     fn new(db: &'db dyn Db, node: Node<'db>, site: &'a Site) -> Self {
-        let stamp = Arc::new(Stamp { path: site.path.clone(), operation: site.step.operation(), span: site.step.span });
-        Evaluation { db, node, site, stamp }
+        Evaluation { db, node, site, stamp: Arc::new(site.stamp()) }
     }
 
     fn author(&self) -> Result<Author<'_>, Faults> {
@@ -277,7 +290,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
 
     fn tools<'t>(&'t self, config: &'t crate::kubernetes::config::Config) -> Result<Tools<'t>, Faults> {
         let shared = self.db.shared();
-        Ok(Tools { author: self.author()?, config, options: &shared.options, runner: shared })
+        Ok(Tools { author: self.author()?, config, options: &shared.options, runner: shared, probe: probe(self.db) })
     }
 
     fn transform(&self, inputs: &Inputs<'db>) -> Result<Outcome, Faults> {

@@ -1,9 +1,7 @@
-//! Answers where a resource, or one field of it, came from. Everything here is read from the resources' histories.
+//! Where a resource, or one field of it, came from: the question and the answer of [`Engine::explain`].
 
-mod changes;
 mod field;
 mod find;
-mod secrets;
 
 use std::fmt;
 use std::path::Path;
@@ -11,18 +9,15 @@ use std::path::Path;
 use compose_yaml::Span;
 use indexmap::IndexSet;
 
-pub(crate) use self::secrets::secret_fields;
 use crate::db::Db;
 use crate::diagnostic::Faults;
 use crate::engine::{Engine, evaluate};
-use crate::options::Options;
-use crate::provenance::{self, Census};
+use crate::options::Purpose;
+use crate::provenance::{self, Census, changes, secrets};
 use crate::report::{Error, Place};
 use crate::resource::{Id, Resource};
-use crate::transform::probe::Purpose;
-use crate::world::World;
 
-/// What [`explain`] is asked.
+/// What [`Engine::explain`] is asked.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Question {
@@ -48,10 +43,20 @@ pub struct Explanation {
     pub former_names: Vec<ResourceName>,
     /// The step that added it, at the line where the resource is written.
     pub origin: Writer,
-    /// The steps that changed it, in order, each with the paths of the fields that it changed.
-    pub changes: Vec<(Writer, Vec<String>)>,
+    /// What each step changed, in order.
+    pub changes: Vec<Change>,
     /// The field that was asked about.
     pub field: Option<FieldHistory>,
+}
+
+/// What one step did to a resource.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// The step.
+    pub by: Writer,
+    /// The paths of the fields that it changed.
+    pub fields: Vec<String>,
 }
 
 /// What a resource is called at some point of a build.
@@ -126,27 +131,23 @@ pub enum Action {
     Remove,
 }
 
-/// Builds `root`, and says how a resource of it, and if asked one field, came to be as it is.
-pub fn explain(
-    world: impl World,
-    mut options: Options,
-    root: &Path,
-    question: &Question,
-) -> Result<Explanation, Error> {
-    options.purpose = Purpose::Explain;
-    Engine::new(world, options).with_db(|db| {
-        let finished = evaluate(db, root)?.finished;
-        let census = Census::new(finished);
-        let last = find::resource(&census, question)?;
-        let mut explanation = overview(db, last);
-        if let Some(path) = &question.field {
-            let (version, location) = find::field(last, path)?;
-            let secrets = (!question.show_secrets).then(|| secrets::Secrets::new(&census, &finished.vars));
-            let mut tracer = field::Tracer::new(db, &census, &finished.vars, secrets);
-            explanation.field = Some(tracer.trace("", last, version, location));
-        }
-        Ok::<_, Faults>(explanation)
-    })
+impl Engine {
+    /// Builds `root` afresh, and says how a resource of it, and if asked one field, came to be as it is.
+    pub fn explain(&self, root: impl AsRef<Path>, question: &Question) -> Result<Explanation, Error> {
+        self.for_purpose(Purpose::Explain).with_db(|db| {
+            let finished = evaluate(db, root.as_ref())?.finished;
+            let census = Census::new(finished);
+            let last = find::resource(&census, question)?;
+            let mut explanation = overview(db, last);
+            if let Some(path) = &question.field {
+                let (version, location) = find::field(last, path)?;
+                let secrets = (!question.show_secrets).then(|| secrets::Secrets::new(&census, &finished.vars));
+                let mut tracer = field::Tracer::new(db, &census, &finished.vars, secrets);
+                explanation.field = Some(tracer.trace("", last, version, location));
+            }
+            Ok::<_, Faults>(explanation)
+        })
+    }
 }
 
 fn overview(db: &dyn Db, last: &Resource) -> Explanation {
@@ -165,7 +166,7 @@ fn overview(db: &dyn Db, last: &Resource) -> Explanation {
         let paths = changed.iter().map(|change| {
             changes::path(&change.location, if change.new.is_some() { &new.document } else { &old.document })
         });
-        Some((writer(new, span), paths.collect()))
+        Some(Change { by: writer(new, span), fields: paths.collect() })
     };
     Explanation {
         resource,

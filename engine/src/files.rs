@@ -1,6 +1,8 @@
 //! Finding and reading files. Links are followed here, one name at a time, so that each is a tracked input and the load
 //! restriction judges where a path really leads.
 
+pub(crate) mod fetched;
+
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -72,10 +74,10 @@ fn follow(db: &dyn Db, mut path: PathBuf, parts: &[Component], links: &mut usize
 /// The file that a manifest in `folder` names, if it may be read.
 pub(crate) fn open(db: &dyn Db, folder: File, written: &str, span: Span) -> Result<File> {
     if remote::address::is_http(written) {
-        return remote::download(db, written, span);
+        return fetched::download(db, written, span);
     }
     let file = locate(db, folder.path(db), Path::new(written));
-    remote::confine(db, folder, file.path(db), written, span)?;
+    fetched::confine(db, folder, file.path(db), written, span)?;
     expect(db, file, &Status::File, written, span)?;
     permit(db, folder, file, written, span)?;
     Ok(file)
@@ -114,7 +116,7 @@ pub(crate) fn permit(db: &dyn Db, folder: File, file: File, written: &str, span:
         return Ok(());
     }
     let hint = match db.shared().options.load_restrictor {
-        _ if remote::is_remote(db, folder) => "a remote layer may only read files in its own folder",
+        _ if fetched::is_remote(db, folder) => "a remote layer may only read files in its own folder",
         LoadRestrictor::None => return Ok(()),
         LoadRestrictor::RootOnly => {
             "move the file, import its folder as a layer, or pass --load-restrictor LoadRestrictionsNone"
@@ -127,7 +129,7 @@ pub(crate) fn permit(db: &dyn Db, folder: File, file: File, written: &str, span:
 /// A path as the user would type it: relative to the current folder if that is near, and with forward slashes.
 pub(crate) fn display(db: &dyn Db, path: &Path) -> String {
     const MOST_PARENTS: usize = 3;
-    if let Some(url) = remote::display(db, path) {
+    if let Some(url) = fetched::display(db, path) {
         return url;
     }
     let near = db.shared().current_dir.ancestors().take(MOST_PARENTS + 1).enumerate();

@@ -11,11 +11,11 @@ mod vars;
 use std::sync::Arc;
 
 use compose_yaml::Span;
+use ecow::EcoVec;
 
 use self::global::Deferred;
 use self::references::Binding;
 use crate::diagnostic::{Fault, Faults, Result};
-use crate::evaluate::Flow;
 use crate::kubernetes::config::Config;
 use crate::manifest::Settings;
 use crate::options::Options;
@@ -26,6 +26,8 @@ use crate::schema::Schema;
 use crate::threads::Threads;
 use crate::transform::about;
 use crate::transform::generators::add_hash;
+use crate::transform::probe::Probe;
+use crate::transform::vars::Var;
 
 /// What finishing may consult.
 pub(crate) struct Stage<'a> {
@@ -34,8 +36,17 @@ pub(crate) struct Stage<'a> {
     pub threads: &'a Threads,
     pub options: &'a Options,
     pub runner: &'a dyn Runner,
+    pub probe: Option<&'a Probe>,
     /// The root's manifest.
     pub span: Span,
+}
+
+/// What the root's layer steps leave.
+pub(crate) struct Input {
+    pub resources: Vec<Resource>,
+    pub vars: EcoVec<Arc<Var>>,
+    /// Whether a sealed import has bound references already.
+    pub has_bindings: bool,
 }
 
 #[derive(Debug)]
@@ -45,7 +56,7 @@ pub(crate) struct Finished {
     /// The resources marked as local configuration, which are not printed.
     pub local: Vec<Resource>,
     pub findings: Vec<Fault>,
-    pub vars: ecow::EcoVec<Arc<crate::transform::vars::Var>>,
+    pub vars: EcoVec<Arc<Var>>,
     /// The root's manifest.
     pub span: Span,
 }
@@ -101,7 +112,7 @@ impl Stage<'_> {
 
 pub(crate) fn build(
     stage: &Stage,
-    mut flow: Flow,
+    Input { mut resources, vars, has_bindings }: Input,
     deferred: Option<&Deferred>,
     settings: &Settings,
     last: &LastBuild,
@@ -109,17 +120,17 @@ pub(crate) fn build(
     // A custom schema can change apart from the root's settings.
     let last = if stage.schema.is_custom() { &LastBuild::default() } else { last };
     let order = sort::Order::new(settings.sort_options.as_deref(), stage.options.reorder)?;
-    let follows = deferred.is_some() || flow.has_bindings;
-    let findings = if follows { run_global_steps(stage, &mut flow, deferred)? } else { Vec::new() };
-    let hashed = stage.each_reusing("(hash)", &flow.resources, &last.hashed, |resource, author| {
+    let follows = deferred.is_some() || has_bindings;
+    let findings = if follows { run_global_steps(stage, &mut resources, deferred)? } else { Vec::new() };
+    let hashed = stage.each_reusing("(hash)", &resources, &last.hashed, |resource, author| {
         resource.adopt_hash_wish(author);
         add_hash(resource, author)
     })?;
     let named = match follows {
-        true => references::add_suffixes(stage, &flow.resources, &hashed)?,
+        true => references::add_suffixes(stage, &resources, &hashed)?,
         false => references::bind(stage, &hashed, Binding::ByText, &last.references)?,
     };
-    let expanded = vars::expand(stage, named, &flow.vars)?;
+    let expanded = vars::expand(stage, named, &vars)?;
     let wanted = metadata::Wanted::new(settings, stage.options);
     let finished = stage.each_reusing("(finish)", &expanded, &last.finished, |resource, author| {
         validate(&resource.document)?;
@@ -128,19 +139,19 @@ pub(crate) fn build(
     let (local, mut resources): (Vec<Resource>, _) = finished.into_iter().partition(metadata::is_local);
     check_distinct(resources.iter())?;
     order.sort(&mut resources);
-    Ok(Finished { resources, local, findings, vars: flow.vars, span: stage.span })
+    Ok(Finished { resources, local, findings, vars, span: stage.span })
 }
 
 /// The part of finishing that a sealed import does at its boundary too. Returns what the steps found.
 pub(crate) fn run_global_steps(
     stage: &Stage,
-    flow: &mut Flow,
+    resources: &mut Vec<Resource>,
     deferred: Option<&Deferred>,
 ) -> Result<Vec<Fault>, Faults> {
-    flow.has_bindings = true;
-    flow.resources = references::bind(stage, &flow.resources, Binding::ForGood, &Default::default())?;
+    let bind = |resources: &[Resource]| references::bind(stage, resources, Binding::ForGood, &Default::default());
+    *resources = bind(resources)?;
     let Some(deferred) = deferred else { return Ok(Vec::new()) };
-    let (resources, findings) = global::run(stage, &flow.resources, deferred)?;
-    flow.resources = references::bind(stage, &resources, Binding::ForGood, &Default::default())?;
+    let (changed, findings) = global::run(stage, resources, deferred)?;
+    *resources = bind(&changed)?;
     Ok(findings)
 }

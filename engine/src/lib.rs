@@ -15,7 +15,7 @@
 //! # Ok::<(), compose_engine::Error>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations, unnameable_types)]
 
 mod check;
 mod code;
@@ -24,7 +24,7 @@ mod diagnostic;
 mod engine;
 mod evaluate;
 mod expansion;
-mod explain;
+pub mod explain;
 mod field;
 mod files;
 mod finish;
@@ -34,6 +34,7 @@ pub mod fuzzing;
 mod generated;
 pub mod graph;
 mod image;
+mod join;
 mod kubernetes;
 mod label_selector;
 mod limits;
@@ -45,6 +46,7 @@ mod options;
 mod output;
 mod patch;
 mod pattern;
+mod pointer;
 mod prepare;
 mod program;
 mod provenance;
@@ -58,17 +60,17 @@ mod template;
 mod threads;
 mod timings;
 mod transform;
+mod twins;
 mod world;
 
-pub use check::{Finding, WARNING_CODES, check};
+pub use check::{Finding, WARNING_CODES};
 pub use code::CODES;
 pub use engine::Engine;
-pub use explain::{Action, Explanation, FieldHistory, Question, ResourceName, Write, Writer, explain};
 pub use function::script::serve_script;
 pub use manifest::json_schema::composition_schema;
 pub use migrate::{FileChange, MigrateOptions, Migration, OutputChange};
 pub use options::{FunctionOptions, HelmOptions, IfMissing, LoadRestrictor, Options, Reorder};
-pub use output::{Build, Document};
+pub use output::{Build, Document, SecretField};
 pub use program::{Exit, Program, ProgramOutput};
 pub use remote::Remote;
 pub use report::{Diagnostic, Error, Place};

@@ -25,6 +25,7 @@ use crate::diagnostic::Faults;
 use crate::load::{Entry, Home, Step, Work, loaded};
 use crate::manifest::Scope;
 use crate::manifest::shapes::Text;
+use crate::resource::Stamp;
 
 #[salsa::interned(debug)]
 pub(crate) struct Layer<'db> {
@@ -122,6 +123,12 @@ pub(crate) struct Plan<'db> {
 impl<'db> Layer<'db> {
     pub fn root(db: &'db dyn Db, home: &Home) -> Layer<'db> {
         Layer::new(db, home.folder, Context::at_root(db, home), Adjustments::default(), None, EcoString::new())
+    }
+}
+
+impl Site {
+    pub fn stamp(&self) -> Stamp {
+        Stamp { path: self.path.clone(), operation: self.step.operation(), span: self.step.span }
     }
 }
 

@@ -4,6 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::program::Program;
+
 /// Settings that hold for every build of an [`Engine`](crate::Engine). The defaults are kustomize's.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -26,7 +28,21 @@ pub struct Options {
     pub timings: bool,
     /// Works out [`Build::secret_fields`](crate::Build::secret_fields).
     pub finds_secrets: bool,
-    pub(crate) purpose: crate::transform::probe::Purpose,
+    pub(crate) purpose: Purpose,
+}
+
+/// Why the engine is building.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    #[default]
+    Build,
+    /// A replacement or `replicas` entry that lacks something is noted and passed over, so that the rest of the build
+    /// can show where that turns up.
+    Check,
+    /// Each write of a step makes a version of its own.
+    Explain,
+    /// A build that also notes the entries that match nothing.
+    Migrate,
 }
 
 /// How to run Helm.
@@ -51,6 +67,7 @@ impl Default for HelmOptions {
 
 /// Which files a layer may read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LoadRestrictor {
     /// Those in or below its own folder.
     #[default]
@@ -61,6 +78,7 @@ pub enum LoadRestrictor {
 
 /// The order of the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reorder {
     /// By kind, so that what others depend on comes first, then by name.
     #[default]
@@ -70,8 +88,8 @@ pub enum Reorder {
 }
 
 /// What a replacement does when a selected resource lacks a target field.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IfMissing {
     /// Fails the build.
     #[default]
@@ -104,10 +122,10 @@ pub struct FunctionOptions {
     pub user: Option<String>,
     /// How long a Starlark script may run.
     pub script_time_limit: Duration,
-    /// A program and its argument, which the world runs for each script and which calls
+    /// A program that the world runs for each script, and that calls
     /// [`serve_script`](crate::serve_script). Without one a script runs in this process, where a single builtin can take
     /// any amount of memory; so set it if scripts are not trusted.
-    pub sandbox: Option<(PathBuf, String)>,
+    pub sandbox: Option<Program>,
 }
 
 impl Default for FunctionOptions {

@@ -17,7 +17,17 @@ use crate::transform::about;
 pub struct Build {
     documents: Vec<Document>,
     warnings: Vec<Diagnostic>,
-    pub(crate) secret_fields: Vec<(usize, Vec<String>)>,
+    pub(crate) secret_fields: Vec<SecretField>,
+}
+
+/// A scalar of the output that holds a secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SecretField {
+    /// Its resource's index in [`Build::documents`].
+    pub document: usize,
+    /// The keys that lead to it. An item of a list goes by its `name`, or is the empty string.
+    pub path: Vec<String>,
 }
 
 /// One resource of the output.
@@ -55,10 +65,9 @@ impl Build {
         &self.warnings
     }
 
-    /// The scalars that a replacement or var joins to a Secret's data, each with the index of its document. In a path, an
-    /// item of a list goes by its `name`, or is the empty string. Empty unless
+    /// The scalars that a replacement or var joins to a Secret's data. Empty unless
     /// [`Options::finds_secrets`](crate::Options::finds_secrets) is set.
-    pub fn secret_fields(&self) -> &[(usize, Vec<String>)] {
+    pub fn secret_fields(&self) -> &[SecretField] {
         &self.secret_fields
     }
 }

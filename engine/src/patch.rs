@@ -5,7 +5,6 @@ mod json;
 mod json_text;
 mod keyed_list;
 mod overlay;
-mod pointer;
 mod strategic;
 #[cfg(test)]
 mod tests;
@@ -13,5 +12,4 @@ mod tests;
 pub(crate) use json::JsonPatch;
 pub(crate) use json_text::PatchText;
 pub(crate) use overlay::overlay;
-pub(crate) use pointer::unescape;
 pub(crate) use strategic::merge;

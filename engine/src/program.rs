@@ -8,7 +8,6 @@ use std::time::Duration;
 use compose_yaml::Span;
 
 use crate::code::Code;
-use crate::db::{Db, Shared};
 use crate::diagnostic::{Fault, Result};
 
 /// A program to run to its end. No shell reads any of this.
@@ -61,29 +60,12 @@ impl Program {
         let arguments = arguments.into_iter().map(Into::into).collect();
         Program { command: command.into(), arguments, ..Program::default() }
     }
-
-    /// Runs the program, however it ends. `name` is what a message calls it.
-    pub(crate) fn output(&self, db: &dyn Db, name: &str, span: Span) -> Result<ProgramOutput> {
-        db.shared().output(self, name, span)
-    }
-
-    /// Runs a program that must succeed.
-    pub(crate) fn run(&self, db: &dyn Db, name: &str, span: Span) -> Result<ProgramOutput> {
-        let output = self.output(db, name, span)?;
-        output.check(name, span).map(|()| output)
-    }
 }
 
 /// All that a transform knows of the outside.
 pub(crate) trait Runner: Sync {
-    /// As [`Program::output`].
+    /// Runs the program, however it ends. `name` is what a message calls it.
     fn output(&self, program: &Program, name: &str, span: Span) -> Result<ProgramOutput>;
-}
-
-impl Runner for Shared {
-    fn output(&self, program: &Program, name: &str, span: Span) -> Result<ProgramOutput> {
-        self.world.run(program).map_err(|error| cannot_start(&error, name, span))
-    }
 }
 
 pub(crate) fn cannot_start(error: &io::Error, name: &str, span: Span) -> Fault {

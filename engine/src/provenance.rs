@@ -1,5 +1,9 @@
 //! Reads resources' histories from the end of a build: whole step paths, what became of a copy's source, and where a
-//! field was in each version.
+//! field was in each version. `check`, `explain`, `migrate` and a build's warnings are views of this.
+
+pub(crate) mod changes;
+pub(crate) mod secrets;
+pub(crate) mod stale;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -8,9 +12,10 @@ use compose_yaml::{Span, Value};
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use crate::field::{Location, Place};
+use crate::field::{Location, Place, locate_var};
 use crate::finish::Finished;
 use crate::resource::{Identity, Resource};
+use crate::transform::vars::Var;
 
 /// The resources that a build ends with, local configuration included.
 pub(crate) struct Census<'r> {
@@ -138,4 +143,18 @@ pub(crate) fn counterpart(before: &[Value], index: usize, after: &[Value]) -> Op
         .or_else(|| find(&has_key))
         .or_else(|| find(&is_edited))
         .or_else(|| after.get(index).is_some_and(|other| item_key(item).is_none() && is_new(other)).then_some(index))
+}
+
+/// A field that a value was taken from: the imports above it, the version that was read, and where.
+pub(crate) type Origin<'r> = (String, &'r Resource, Location);
+
+/// The fields that the vars in a value stand for, as they were when vars were expanded.
+pub(crate) fn vars_in<'r>(value: &Value, vars: &[Arc<Var>], census: &Census<'r>) -> impl Iterator<Item = Origin<'r>> {
+    let text = value.as_scalar().map_or_else(|| compose_yaml::to_json(value).unwrap_or_default(), str::to_owned);
+    let is_used = move |name: &EcoString| text.contains(&format!("$({name})"));
+    vars.iter().filter(move |var| is_used(&var.name)).filter_map(|var| {
+        let last = census.all().find(|resource| resource.past.vars.contains(&var.name))?;
+        let read = last.history().find(|version| !matches!(version.by.operation, "(vars)" | "(finish)"))?;
+        Some((String::new(), read, locate_var(&read.document, &var.field, var.span).ok()?.0))
+    })
 }

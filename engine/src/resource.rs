@@ -25,6 +25,7 @@ use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::field_spec::{Edit, Field, Leaf, Visit, follow};
 use crate::schema::Schema;
+use crate::twins;
 
 /// Roughly the memory of a version, with the maps that a step copies on the way to a change.
 pub(crate) const VERSION_BYTES: u64 = 700;
@@ -209,7 +210,7 @@ impl Resource {
         self.edit(author, |document| {
             for Edit { trail, change } in edits {
                 if let Some((old, new)) = change.apply(follow(document, &trail)) {
-                    notes::follow_twin(document, &old, &new);
+                    twins::follow(document, &old, &new);
                 }
             }
         });

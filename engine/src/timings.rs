@@ -3,12 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use compose_yaml::Span;
+use compose_yaml::{FileId, Span};
 use ecow::EcoString;
 use indexmap::IndexMap;
-
-use crate::db::Db;
-use crate::files;
 
 /// What one step of one manifest cost.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,16 +61,17 @@ impl Recorder {
         self.time(span, name, work)
     }
 
-    pub fn used(&self, span: Span, name: &str, times: u64) {
-        self.tally(span, name, |tally| tally.uses += times);
+    /// Counts one need for a step's result.
+    pub fn used(&self, span: Span, name: &str) {
+        self.tally(span, name, |tally| tally.uses += 1);
     }
 
     /// Empties the record, and returns it in the order of files and lines.
-    pub fn take(&self, db: &dyn Db) -> Vec<Timing> {
+    pub fn take(&self, name_of: impl Fn(FileId) -> Option<String>) -> Vec<Timing> {
         let Some(tallies) = &self.0 else { return Vec::new() };
         let tallies = std::mem::take(&mut *tallies.lock().unwrap_or_else(PoisonError::into_inner));
         let timing = |((span, name), tally): ((Span, EcoString), Tally)| {
-            let file = db.shared().file_with_id(span.file).map(|file| files::display(db, file.path(db)));
+            let file = name_of(span.file);
             let hits = tally.uses.saturating_sub(tally.runs);
             let step = name.to_string();
             (span.start, Timing { file: file.unwrap_or_default(), step, runs: tally.runs, hits, time: tally.time })

@@ -37,6 +37,7 @@ pub trait World: Send + Sync + 'static {
 
 /// What a path names.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FileType {
     /// A regular file of this many bytes.
     File(u64),

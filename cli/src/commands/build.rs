@@ -10,9 +10,10 @@ use std::process::ExitCode;
 
 use compose_engine::{Diagnostic, Engine};
 
-use crate::failure::{Failure, Outcome, print, tell};
+use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::render::{self, Severity};
+use crate::terminal::{print, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 use compose_engine::{Finding, Place, WARNING_CODES};
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, Outcome, print, tell};
+use crate::failure::Outcome;
 use crate::flags::BuildFlags;
 use crate::render::{self, Severity};
 use crate::roots;
+use crate::terminal::{print_verdict, stdout_has_colour, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,19 +37,15 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let flags = &arguments.flags;
-    let roots = roots::expand(&flags.engine()?, &arguments.roots)?;
-    let mut findings = compose_engine::check(flags.world()?, flags.options(), &roots);
+    let engine = arguments.flags.engine()?;
+    let roots = roots::expand(&engine, &arguments.roots)?;
+    let mut findings = engine.check(&roots);
     findings.retain(|finding| !arguments.allow.iter().any(|code| code == finding.diagnostic.code));
-    let printed = match arguments.format {
-        Format::Text => print([coloured(findings.iter().map(|finding| text(finding, roots.len())).collect()).as_str()]),
-        Format::Json => {
-            print([format!("{:#}\n", json!({"findings": Vec::from_iter(findings.iter().map(json))})).as_str()])
-        }
-        Format::Github => print([findings.iter().map(annotation).collect::<String>().as_str()]),
-    };
-    // The verdict stands even if nobody reads to the end.
-    printed.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
+    print_verdict(&match arguments.format {
+        Format::Text => coloured(findings.iter().map(|finding| text(finding, roots.len())).collect()),
+        Format::Json => format!("{:#}\n", json!({"findings": Vec::from_iter(findings.iter().map(json))})),
+        Format::Github => findings.iter().map(annotation).collect(),
+    })?;
     if matches!(arguments.format, Format::Text) {
         tell(&summary(&findings, &roots));
     }
@@ -58,10 +54,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
 /// Keeps the colour only for a terminal.
 fn coloured(text: String) -> String {
-    match AutoStream::choice(&std::io::stdout()) {
-        ColorChoice::Never => anstream::adapter::strip_str(&text).to_string(),
-        _ => text,
-    }
+    if stdout_has_colour() { text } else { anstream::adapter::strip_str(&text).to_string() }
 }
 
 fn summary(findings: &[Finding], roots: &[PathBuf]) -> String {

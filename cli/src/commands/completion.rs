@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::failure::{Outcome, print};
+use crate::failure::Outcome;
+use crate::terminal::print;
 
 #[derive(clap::Args)]
 #[command(after_help = "To try it in bash: source <(compose completion bash)")]

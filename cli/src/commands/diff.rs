@@ -14,10 +14,11 @@ use compose_engine::{Engine, Error, Options, World};
 
 use self::report::Report;
 use self::resources::Resource;
-use crate::failure::{Failure, Outcome, print, tell};
+use crate::failure::{Failure, Outcome};
 use crate::flags::BuildFlags;
 use crate::render::escaped;
 use crate::revision::Revision;
+use crate::terminal::{print_verdict, tell};
 
 #[derive(clap::Args)]
 #[command(
@@ -60,11 +61,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
         (None, _) => return Err(Failure::Other("`diff` takes two folders or files, or `--rev REV`".to_owned())),
     }
     let text = report.into_text();
-    match print([text.as_str()]) {
-        // The answer stands even if the reader has seen enough.
-        Ok(()) | Err(Failure::ClosedPipe) => Ok(ExitCode::from(u8::from(!text.is_empty()))),
-        Err(failure) => Err(failure),
-    }
+    print_verdict(&text)?;
+    Ok(ExitCode::from(u8::from(!text.is_empty())))
 }
 
 /// What differs between two builds, with Secrets masked. Without `old`, everything is new.

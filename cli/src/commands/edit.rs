@@ -23,7 +23,8 @@ use clap::{Args, Subcommand};
 use self::generators::{CONFIG_MAPS, SECRETS};
 use self::manifest::Manifest;
 use self::pairs::{ANNOTATIONS, LABELS};
-use crate::failure::{Failure, Outcome, tell};
+use crate::failure::{Failure, Outcome};
+use crate::terminal::tell;
 
 #[derive(Args)]
 #[command(mut_subcommands(with_kustomize_flags))]

@@ -4,12 +4,13 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use compose_engine::{Action, Explanation, FieldHistory, Question, ResourceName, Write, Writer};
+use compose_engine::explain::{Action, Change, Explanation, FieldHistory, Question, ResourceName, Write, Writer};
 use serde_json::{Value, json};
 
-use crate::failure::{Outcome, print};
+use crate::failure::Outcome;
 use crate::flags::BuildFlags;
 use crate::render::printable;
+use crate::terminal::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,8 +47,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     question.namespace.clone_from(&arguments.namespace);
     question.field = arguments.field.clone().filter(|field| !field.is_empty());
     question.show_secrets = arguments.show_secrets;
-    let flags = &arguments.flags;
-    let explanation = compose_engine::explain(flags.world()?, flags.options(), &arguments.root, &question)?;
+    let explanation = arguments.flags.engine()?.explain(&arguments.root, &question)?;
     let text = match &explanation.field {
         _ if arguments.json => format!("{:#}\n", explanation_json(&explanation)),
         Some(field) => printable(&field_text(field, "", "")),
@@ -61,8 +61,8 @@ fn resource_text(explanation: &Explanation) -> String {
     const MOST_FIELDS: usize = 8;
     let mut text = format!("{}\n  added by {}\n", explanation.resource, writer_text(&explanation.origin));
     explanation.former_names.iter().for_each(|name| _ = writeln!(text, "  formerly {name}"));
-    for (writer, fields) in &explanation.changes {
-        _ = writeln!(text, "  changed by {}", writer_text(writer));
+    for Change { by, fields, .. } in &explanation.changes {
+        _ = writeln!(text, "  changed by {}", writer_text(by));
         fields.iter().take(MOST_FIELDS).for_each(|field| _ = writeln!(text, "      {field}"));
         if fields.len() > MOST_FIELDS {
             _ = writeln!(text, "      and {} more", fields.len() - MOST_FIELDS);
@@ -104,7 +104,7 @@ fn value(write: &Write) -> Value {
 }
 
 fn explanation_json(explanation: &Explanation) -> Value {
-    let change = |(writer, fields): &(Writer, Vec<String>)| writer_json(writer, [("fields", json!(fields))]);
+    let change = |change: &Change| writer_json(&change.by, [("fields", json!(change.fields))]);
     json!({
         "resource": name_json(&explanation.resource),
         "formerNames": Vec::from_iter(explanation.former_names.iter().map(name_json)),

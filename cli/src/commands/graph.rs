@@ -12,8 +12,9 @@ use std::process::ExitCode;
 use compose_engine::graph::{Graph, Step};
 
 use self::drawing::Drawing;
-use crate::failure::{Outcome, print};
+use crate::failure::Outcome;
 use crate::flags::BuildFlags;
+use crate::terminal::print;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -8,10 +8,11 @@ use compose_engine::{FileChange, MigrateOptions, Migration};
 
 use super::diff;
 use crate::atomic::{self, Change};
-use crate::failure::{Outcome, print, tell};
+use crate::failure::Outcome;
 use crate::flags::BuildFlags;
 use crate::render::escaped;
 use crate::roots;
+use crate::terminal::{print, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {

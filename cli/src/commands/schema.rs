@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use crate::failure::{Outcome, print};
+use crate::failure::Outcome;
+use crate::terminal::print;
 
 pub fn run() -> Outcome {
     print([compose_engine::composition_schema().as_str()])?;

@@ -3,15 +3,15 @@
 use std::io::Read;
 use std::process::ExitCode;
 
-use crate::failure::{Failure, Outcome, print};
-
-pub const NAME: &str = "run-script";
+use crate::failure::{Failure, Outcome};
+use crate::flags::SCRIPT_COMMAND;
+use crate::terminal::print;
 
 pub fn run() -> Outcome {
     let mut request = Vec::new();
     std::io::stdin().read_to_end(&mut request).map_err(Failure::cannot("read the request"))?;
     let memory_in_use = || memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem);
     let reply = compose_engine::serve_script(&request, memory_in_use);
-    print([reply.ok_or_else(|| Failure::Other(format!("`{NAME}` is for compose's own use")))?.as_str()])?;
+    print([reply.ok_or_else(|| Failure::Other(format!("`{SCRIPT_COMMAND}` is for compose's own use")))?.as_str()])?;
     Ok(ExitCode::SUCCESS)
 }

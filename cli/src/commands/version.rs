@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use compose_engine::KUSTOMIZE_VERSION;
 
-use crate::failure::{Outcome, print};
+use crate::failure::Outcome;
+use crate::terminal::print;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -4,28 +4,28 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use compose_engine::FunctionOptions;
+use compose_engine::{FunctionOptions, Program};
+
+/// The hidden command that runs one Starlark script.
+pub const SCRIPT_COMMAND: &str = "run-script";
 
 #[derive(Args)]
 #[command(next_help_heading = "Function options")]
 pub struct FunctionFlags {
     /// Runs containers and legacy plugins. Use it only on layers that you trust
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(overrides_with = "enable_alpha_plugins")]
     enable_alpha_plugins: Option<bool>,
     /// With --enable-alpha-plugins, runs any program that a layer names
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(overrides_with = "enable_exec")]
     enable_exec: Option<bool>,
     /// Lets one function run: exec:PATH or image:REF, with * for any part of a name
     #[arg(long, value_name = "ENTRY")]
     allow_function: Vec<String>,
     /// Gives the host's network to the containers that ask for it
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(overrides_with = "network")]
     network: Option<bool>,
     /// Accepted and ignored, as in kustomize
-    #[arg(long, value_name = "NAME", overrides_with = "network_name")]
+    #[arg(long, value_name = "NAME")]
     network_name: Option<String>,
     /// Mounts storage in every container: type=bind,src=PATH,dst=PATH[,rw=true]
     #[arg(long, value_name = "MOUNT")]
@@ -35,7 +35,6 @@ pub struct FunctionFlags {
     env: Vec<String>,
     /// Runs containers as you, not as nobody
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(overrides_with = "as_current_user")]
     as_current_user: Option<bool>,
     /// How long a Starlark script may run [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
@@ -56,7 +55,7 @@ impl FunctionFlags {
         if let Some(seconds) = self.starlark_timeout {
             options.script_time_limit = Duration::from_secs(seconds.into());
         }
-        options.sandbox = std::env::current_exe().ok().map(|path| (path, crate::commands::script::NAME.to_owned()));
+        options.sandbox = std::env::current_exe().ok().map(|path| Program::new(path, [SCRIPT_COMMAND]));
 
         // A relative folder would be one within the repository that is being built.
         let folder = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use compose_engine::Program;
-use tempfile::TempDir;
 
 use super::git::{Object, Repository};
+use crate::process::Scratch;
 
 /// Empty until a program is given a path in the repository.
 #[derive(Default)]
-pub struct Checkout(OnceLock<Result<(TempDir, PathBuf), String>>);
+pub struct Checkout(OnceLock<Result<(Scratch, PathBuf), String>>);
 
 impl Checkout {
     /// The program with each path that leads into the work tree changed to lead into the revision `root`. Its command
@@ -47,12 +47,9 @@ impl Checkout {
     }
 }
 
-fn write(repository: &Repository, root: &Object) -> io::Result<(TempDir, PathBuf)> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let folder = builder.prefix("compose-revision-").tempdir()?;
-    let top = dunce::canonicalize(folder.path())?.join("tree");
+fn write(repository: &Repository, root: &Object) -> io::Result<(Scratch, PathBuf)> {
+    let folder = Scratch::new(&std::env::temp_dir())?;
+    let top = folder.path().join("tree");
     repository.check_out(root, &top, &top.with_file_name("index"))?;
     Ok((folder, top))
 }

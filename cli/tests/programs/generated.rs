@@ -13,7 +13,7 @@ fn keep_current(path: &str, generated: &str) {
     if is_set("UPDATE_EXPECT") {
         fs::write(&file, generated).unwrap();
     }
-    let kept = fs::read_to_string(&file).unwrap_or_default().replace("\r\n", "\n");
+    let kept = fs::read_to_string(&file).unwrap_or_default();
     assert!(kept == generated, "{path} is out of date: run `UPDATE_EXPECT=1 cargo test generated`");
 }
 

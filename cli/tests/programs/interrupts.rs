@@ -3,15 +3,20 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::common::{Run, Tree};
+use crate::common::{Run, Tree, program};
 use crate::outside::*;
 
 /// Builds a kustomization in which the stand-in `name` hangs.
 fn interrupt(name: &str, manifest: &str) {
+    interrupt_command("build", name, manifest, |_| {});
+}
+
+fn interrupt_command(words: &str, name: &str, manifest: &str, prepare: impl Fn(&Tree)) {
     for signal in ["INT", "TERM"] {
         let tree = Tree::new(&[("kustomization.yaml", manifest), ("charts/c/values.yaml", "{}")]);
         stand_in(&tree, name, &format!("[ \"$1\" = version ] && echo v3.1.0 && exit\n{HANG}"));
-        let mut build = compose(&tree, "build --enable-helm --enable-alpha-plugins --enable-exec");
+        prepare(&tree);
+        let mut build = compose(&tree, &format!("{words} --enable-helm --enable-alpha-plugins --enable-exec"));
         let child = build.env("KUSTOMIZE_PLUGIN_HOME", tree.bin()).stdout(Stdio::piped()).spawn().unwrap();
         eventually("the program runs", || fs::read(tree.home().join("pids")).is_ok_and(|pids| !pids.is_empty()));
         Run::of(&mut command(&tree, "sh", &format!("-c 'kill -s {signal} {}'", child.id()))).success();
@@ -23,6 +28,16 @@ fn interrupt(name: &str, manifest: &str) {
 #[test]
 fn helm_as_it_renders() {
     interrupt("helm", "helmCharts: [{name: c}]");
+}
+
+#[test]
+fn helm_as_it_renders_a_checkout_of_a_revision() {
+    let Some(git) = program("git") else { return };
+    interrupt_command("diff --rev HEAD", "helm", "helmCharts: [{name: c}]", |tree| {
+        for line in ["init", "add .", "-c user.name=a -c user.email=a@a.test commit -m a"] {
+            Run::of(&mut command(tree, &git, line)).success();
+        }
+    });
 }
 
 #[test]

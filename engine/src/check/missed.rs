@@ -8,7 +8,6 @@ use std::sync::Arc;
 use compose_yaml::{Span, Tag, Value};
 use rustc_hash::FxHashMap;
 
-use super::stale::copies;
 use crate::code::Code;
 use crate::db::Database;
 use crate::diagnostic::Fault;
@@ -18,6 +17,7 @@ use crate::field::{self, FieldOptions, FieldPath};
 use crate::finish::Finished;
 use crate::lower::{Role, Task};
 use crate::provenance;
+use crate::provenance::stale::copies;
 use crate::resource::Resource;
 use crate::transform::Effect;
 use crate::transform::probe::Sought;

@@ -6,10 +6,10 @@ use compose_yaml::Span;
 use ecow::EcoVec;
 use rustc_hash::FxHashMap;
 
-use super::merge::{Side, merge_versions};
 use crate::code::Code;
 use crate::db::{Db, File};
 use crate::diagnostic::{Fault, Faults, Result};
+use crate::join::{Side, merge_versions};
 use crate::kubernetes::config::Config;
 use crate::limits;
 use crate::load::Home;

@@ -188,7 +188,7 @@ fn count_uses<'db>(db: &'db Database, root: Layer<'db>, layers: &[Layer<'db>]) {
     let steps = |layer| plan(db, layer).iter().flat_map(|plan| &plan.steps).map(|node| node.task(db));
     let imported = layers.iter().flat_map(|layer| steps(*layer)).flat_map(|task| task.layers().iter().copied());
     for site in imported.chain([root]).flat_map(steps).filter_map(Task::site) {
-        db.shared().recorder.used(site.step.span, &site.step.name, 1);
+        db.shared().recorder.used(site.step.span, &site.step.name);
     }
 }
 

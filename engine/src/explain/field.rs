@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use compose_yaml::Value;
-use ecow::EcoString;
 use rustc_hash::FxHashSet;
 
-use super::secrets::Secrets;
-use super::{Action, FieldHistory, ResourceName, Write, Writer, changes};
+use super::{Action, FieldHistory, ResourceName, Write, Writer};
 use crate::db::Db;
-use crate::field::{Location, Place, locate_var};
-use crate::provenance::{self, Census, Tracker};
+use crate::field::{Location, Place};
+use crate::provenance::secrets::Secrets;
+use crate::provenance::{self, Census, Origin, Tracker, changes, vars_in};
 use crate::resource::{Copied, Portion, Resource, Version};
 use crate::transform::vars::Var;
 
@@ -30,9 +29,6 @@ struct Sighting<'r> {
     location: Location,
     value: Option<&'r Value>,
 }
-
-/// A field that a value was taken from: the imports above it, the version that was read, and where.
-type Origin<'r> = (String, &'r Resource, Location);
 
 impl<'a, 'r> Tracer<'a, 'r> {
     const DEEPEST: usize = 32;
@@ -166,15 +162,4 @@ fn copies<'r>(imports: &str, seen: &Sighting<'r>) -> Vec<Origin<'r>> {
         Some((imports.to_owned(), &copied.source, from))
     });
     origins.collect()
-}
-
-/// The fields that the vars in a value stand for, as they were when vars were expanded.
-pub(super) fn vars_in<'r>(value: &Value, vars: &[Arc<Var>], census: &Census<'r>) -> impl Iterator<Item = Origin<'r>> {
-    let text = value.as_scalar().map_or_else(|| compose_yaml::to_json(value).unwrap_or_default(), str::to_owned);
-    let is_used = move |name: &EcoString| text.contains(&format!("$({name})"));
-    vars.iter().filter(move |var| is_used(&var.name)).filter_map(|var| {
-        let last = census.all().find(|resource| resource.past.vars.contains(&var.name))?;
-        let read = last.history().find(|version| !matches!(version.by.operation, "(vars)" | "(finish)"))?;
-        Some((String::new(), read, locate_var(&read.document, &var.field, var.span).ok()?.0))
-    })
 }

@@ -12,9 +12,8 @@ use rustc_hash::FxHashSet;
 use super::Stage;
 use super::build_view::{Base, BuildView, Change, Changes, Ring};
 use crate::diagnostic::{Fault, Faults};
-use crate::evaluate::merge::{Side, merge_versions};
+use crate::join::{Side, merge_versions};
 use crate::limits::{Limit, Meter};
-use crate::lower::Site;
 use crate::resource::{Author, Resource, Stamp};
 use crate::transform::{Action, Canvas, Tools};
 
@@ -36,7 +35,8 @@ pub(crate) struct Branch {
 
 #[derive(Clone, Debug)]
 pub(crate) struct GlobalStep {
-    site: Arc<Site>,
+    /// Its path is from the nearest imported layer.
+    stamp: Arc<Stamp>,
     action: Arc<Action>,
     includes: Includes,
 }
@@ -64,14 +64,14 @@ impl Deferred {
 }
 
 impl Branch {
-    pub fn new(site: &Site, inner: Arc<Deferred>) -> Branch {
-        Branch { path: site.path.clone(), span: site.step.span, inner, includes: Vec::new() }
+    pub fn new(import: Stamp, inner: Arc<Deferred>) -> Branch {
+        Branch { path: import.path, span: import.span, inner, includes: Vec::new() }
     }
 }
 
 impl GlobalStep {
-    pub fn new(site: Arc<Site>, action: Arc<Action>) -> GlobalStep {
-        GlobalStep { site, action, includes: Vec::new() }
+    pub fn new(stamp: Stamp, action: Arc<Action>) -> GlobalStep {
+        GlobalStep { stamp: Arc::new(stamp), action, includes: Vec::new() }
     }
 }
 
@@ -115,12 +115,8 @@ fn run_layer(
         join(stage, base, &mut changes, more)?;
         findings.extend(found);
     }
-    for GlobalStep { site, action, includes } in &layer.steps {
-        let stamp = Arc::new(Stamp {
-            path: eco_format!("{prefix}{}", site.path),
-            operation: site.step.operation(),
-            span: site.step.span,
-        });
+    for GlobalStep { stamp, action, includes } in &layer.steps {
+        let stamp = Arc::new(Stamp { path: eco_format!("{prefix}{}", stamp.path), ..**stamp });
         let author = Author { stamp: &stamp, schema: stage.schema };
         let mut view = BuildView {
             base,
@@ -132,7 +128,7 @@ fn run_layer(
         };
         let mut canvas = Canvas::new(
             &mut view,
-            Tools { author, config: &stage.config, options: stage.options, runner: stage.runner },
+            Tools { author, config: &stage.config, options: stage.options, runner: stage.runner, probe: stage.probe },
         );
         action.apply(&mut canvas).map_err(|fault| through(fault.into(), includes))?;
         work.add(canvas.cost())?;

@@ -15,7 +15,7 @@ use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
 use crate::kubernetes::config::{Config, Referent};
 use crate::kubernetes::field_spec::{Change, Edit, Field, Leaf, Trail, scalar_in_place_of};
-use crate::resource::notes::{self, Bound, CopiedNames, Pointer};
+use crate::resource::notes::{Bound, CopiedNames, Pointer};
 use crate::resource::{Author, Id, Identity, Resource};
 use crate::reuse::Reuse;
 use crate::transform::about;
@@ -93,7 +93,7 @@ pub(super) fn add_suffixes(stage: &Stage, before: &[Resource], hashed: &[Resourc
         .collect();
     let with_suffixes = |holder: &Resource, value: &Value| {
         let bound = value.note::<Bound>().map(|bound| (value.text().len(), &bound.to));
-        let copied = value.note::<CopiedNames>().into_iter().flat_map(|copied| copied.ends.iter().rev());
+        let copied = value.note::<CopiedNames>().into_iter().flat_map(|copied| copied.ends_in(value).iter().rev());
         let mut text: Option<String> = None;
         for (end, pointer) in bound.into_iter().chain(copied.map(|(end, pointer)| (*end, pointer))) {
             if let Some(suffix) = suffixes.get(&pointer.resolve(&holder.identity)) {
@@ -114,8 +114,7 @@ pub(super) fn add_suffixes(stage: &Stage, before: &[Resource], hashed: &[Resourc
             let text = name.cloned().or_else(|| with_suffixes(resource, value))?;
             Some(value.with_text(text, value.span()))
         };
-        if let Some(document) = resource.noted.then(|| notes::map_scalars(&resource.document, &mut complete)).flatten()
-        {
+        if let Some(document) = resource.noted.then(|| resource.document.map_scalars(&mut complete)).flatten() {
             resource.set_document(author, document);
         }
         Ok(())

@@ -7,7 +7,6 @@
 mod interpreter;
 mod values;
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +32,7 @@ pub(crate) struct Script {
     pub file: FileId,
     pub time_limit: Duration,
     /// The program that answers through [`serve_script`].
-    pub sandbox: Option<(PathBuf, String)>,
+    pub sandbox: Option<Program>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,7 +82,7 @@ impl Script {
             input,
         };
         let Reply { printed, output } = match &self.sandbox {
-            Some((command, argument)) => ask(runner, Program::new(command, [argument]), &request, step)?,
+            Some(program) => ask(runner, program.clone(), &request, step)?,
             None => watch(request, || 0),
         };
         let stop = match output {

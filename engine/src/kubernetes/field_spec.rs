@@ -12,7 +12,7 @@ use super::Gvk;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::manifest::shapes::FieldSpec;
-use crate::resource::notes;
+use crate::twins;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
@@ -192,8 +192,8 @@ impl Change {
     /// Returns the value that this replaced and its successor, if they are twins of other fields.
     pub fn apply(self, target: &mut Value) -> Option<(Value, Value)> {
         match self {
-            Change::Set(value) if notes::is_twin(target) => {
-                let new = notes::inherit(target, value);
+            Change::Set(value) if twins::is_twin(target) => {
+                let new = twins::inherit(target, value);
                 Some((std::mem::replace(target, new.clone()), new))
             }
             Change::Set(value) => {

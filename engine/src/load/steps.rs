@@ -12,12 +12,13 @@ use crate::code::Code;
 use crate::db::{Db, File, Status};
 use crate::diagnostic::{Fault, Faults, Result};
 use crate::files;
+use crate::files::fetched::{self, Wanted};
 use crate::manifest::shapes::Text;
 use crate::manifest::{Declared, Kind, Operation, composition, kustomization};
-use crate::remote::{self, Wanted};
+use crate::remote;
 
 pub(super) fn load(db: &dyn Db, home: &Arc<Home>, declared: Vec<Declared>) -> Result<Vec<Arc<Step>>, Faults> {
-    remote::prefetch(db, home.folder, declared.iter().flat_map(|declared| paths(&declared.operation)));
+    fetched::prefetch(db, home.folder, declared.iter().flat_map(|declared| paths(&declared.operation)));
     let works = Faults::gather(declared.iter().map(|declared| split(db, home, declared)))?;
     let mut names = Names::default();
     for name in declared.iter().filter_map(|declared| declared.controls.name.as_ref()) {
@@ -170,9 +171,9 @@ fn locate(db: &dyn Db, home: &Home, path: &Text, wanted: Wanted) -> Result<Entry
     if path.is_empty() {
         return Err(Fault::new(Code::InvalidManifest, path.span, "this path is empty"));
     }
-    let file = remote::locate(db, home.folder, path, wanted, path.span).unwrap_or_else(|| {
+    let file = fetched::locate(db, home.folder, path, wanted, path.span).unwrap_or_else(|| {
         let file = files::locate(db, home.folder.path(db), Path::new(path.as_str()));
-        remote::confine(db, home.folder, file.path(db), path, path.span).map(|()| file)
+        fetched::confine(db, home.folder, file.path(db), path, path.span).map(|()| file)
     })?;
     Ok(Entry { written: path.clone(), file })
 }

@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::decode::{Raw, Spanned};
-use crate::options::IfMissing;
 
 // A string that is cheap to copy. A doc comment would become the description of every such field.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
@@ -40,6 +39,16 @@ impl std::fmt::Display for Text {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(self)
     }
+}
+
+/// What a replacement does when a selected resource lacks a target field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum IfMissing {
+    /// Fails the build.
+    Error,
+    /// Leaves that field out and writes the others.
+    Skip,
 }
 
 /// Declares structs whose keys are camel case and all optional.

@@ -18,7 +18,7 @@ use super::layers;
 use super::text::Source;
 use super::trial::Trial;
 use super::values::{items, items_mut};
-use crate::check::{Missed, missed_targets, stale_copies};
+use crate::check::{Missed, missed_targets};
 use crate::code::Code;
 use crate::db::{Database, File};
 use crate::diagnostic::{Fault, Faults, Result};
@@ -27,6 +27,7 @@ use crate::files;
 use crate::finish::Finished;
 use crate::load::manifest_file;
 use crate::manifest::{Kind, composition};
+use crate::provenance::stale::stale_copies;
 use crate::report::{Diagnostic, Error};
 
 /// The faults of a replacement that runs before an overlay has added what it needs.

@@ -11,6 +11,7 @@ use crate::db::{Db, File, Status};
 use crate::diagnostic::Fault;
 use crate::engine::root_folder;
 use crate::files;
+use crate::files::fetched;
 use crate::load::{Work, loaded};
 use crate::manifest::{Kind, composition, kustomization};
 use crate::report::Error;
@@ -57,7 +58,7 @@ pub(super) fn reach(trial: &mut Trial, force: bool) -> Result<Vec<Layer>, Error>
                 let Ok(layer) = loaded(db, File::at(db, &layers[index].folder)) else { continue };
                 layers[index].is_component = layer.home.kind == Kind::Component;
                 for step in &layer.steps {
-                    for entry in step.layers().filter(|entry| !crate::remote::is_remote(db, entry.file)) {
+                    for entry in step.layers().filter(|entry| !fetched::is_remote(db, entry.file)) {
                         add(&mut layers, entry.file.path(db), matches!(step.work, Work::Include(_)));
                     }
                 }

@@ -14,6 +14,7 @@ use crate::db::{Database, Db, File, Status};
 use crate::diagnostic::{Fault, Faults, Result};
 use crate::files;
 use crate::load::loaded;
+use crate::manifest::json_schema::composition_schema;
 use crate::manifest::{self, Kind, composition};
 
 /// The copy of the JSON Schema that editors are pointed to. Globs pass over a name that starts with a dot.
@@ -49,7 +50,7 @@ pub(super) fn files(
             let path = layer.overwrites.clone().map_or_else(|| free_name(db, &layer.folder), Ok)?;
             planned.insert(path, Some(conversion.run(notes)?));
             if !exists(db, &schema) {
-                schemas.entry(schema).or_insert_with(|| Some(crate::composition_schema()));
+                schemas.entry(schema).or_insert_with(|| Some(composition_schema()));
             }
         } else if !stays {
             let text = Source::edit(db, home.manifest, notes, |document| drop(document.remove("supersedes")))?;

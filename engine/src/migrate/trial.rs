@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use crate::db::Db;
 use crate::engine::Engine;
+use crate::options::Purpose;
 use crate::output::Build;
 use crate::program::{Program, ProgramOutput};
 use crate::remote::Remote;
 use crate::report::Error;
-use crate::transform::probe::Purpose;
 use crate::world::{FileType, World};
 
 /// New text by absolute path; `None` for a file that is deleted.

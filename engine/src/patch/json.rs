@@ -7,10 +7,10 @@
 use compose_yaml::{Shape, Tag, Value, through_json};
 
 use super::json_text::{self, PatchText};
-use super::pointer;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::limits::{self, Extent, Meter};
+use crate::pointer;
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 

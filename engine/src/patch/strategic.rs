@@ -12,8 +12,8 @@ use super::directive::{self, Directive};
 use super::keyed_list;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
-use crate::resource::notes;
 use crate::schema::{Schema, Type};
+use crate::twins;
 
 /// The patched document, or `None` if the patch deletes it.
 pub(crate) fn merge(schema: &Schema, document: &Value, patch: &Value) -> Result<Option<Value>> {
@@ -108,7 +108,7 @@ impl<'a> Place<'a> {
             let style = if is_empty { change.value.style() } else { entry.value.style() };
             let value =
                 place.inside([entry, change], |place| place.combine(Old::Value(&entry.value), &change.value))?;
-            Ok(value.map(|value| Cow::Owned(notes::overwrite(&entry.value, value.with_style(style)))))
+            Ok(value.map(|value| Cow::Owned(twins::overwrite(&entry.value, value.with_style(style)))))
         })?;
 
         let mut merged = merged.into_owned();
@@ -119,10 +119,7 @@ impl<'a> Place<'a> {
             let value = self.inside([entry], |place| place.combine(Old::Nothing, &entry.value))?;
             if let (Some(value), Some(entries)) = (value, merged.map_mut()) {
                 // The key comes without its comment.
-                entries.push(Entry {
-                    key: notes::without_note(&entry.key),
-                    value: quote_if_ambiguous(&value).into_owned(),
-                });
+                entries.push(Entry { key: entry.key.without_note(), value: quote_if_ambiguous(&value).into_owned() });
             }
         }
         Ok(merged)

@@ -13,11 +13,12 @@ use super::{Preparer, invalid};
 use crate::code::Code;
 use crate::db::{File, Status};
 use crate::diagnostic::{Fault, Result};
+use crate::files::fetched;
 use crate::manifest::decode::{Mode, Spanned, decode};
 use crate::manifest::helm::{HelmChart, HelmGlobals};
 use crate::manifest::shapes::Text;
 use crate::program::{Program, ProgramOutput};
-use crate::remote::{self, Remote};
+use crate::remote::Remote;
 use crate::resource::{Behavior, Id, annotations};
 use crate::schema::Schema;
 use crate::transform::Effect;
@@ -70,14 +71,14 @@ impl Preparer<'_> {
     /// The resources of each release.
     pub(super) fn render(self, releases: &[Release]) -> Result<Vec<Vec<Generated>>> {
         let Some(first) = releases.first() else { return Ok(Vec::new()) };
-        let helm = Helm::enabled(self.db, remote::is_remote(self.db, self.home.folder), first.chart.span)?;
+        let helm = Helm::enabled(self.db, fetched::is_remote(self.db, self.home.folder), first.chart.span)?;
         let shared = self.db.shared();
 
         releases.iter().try_for_each(|release| helm.vet(release))?;
         let pulls = releases.iter().filter_map(|release| self.pull(&helm, release).transpose());
         let pulls = pulls.collect::<Result<Vec<_>>>()?;
         let pull = |(chart, release): &(Remote, &Release)| {
-            shared.world.fetch(chart).map_err(|error| match remote::failed(chart, &error, release.chart.span) {
+            shared.world.fetch(chart).map_err(|error| match fetched::failed(chart, &error, release.chart.span) {
                 fault if helm.withholds_plugins(release) => fault.hint(
                     "if this needs a plugin from `configHome`, set HELM_PLUGINS or pass --enable-alpha-plugins --enable-exec",
                 ),
@@ -130,7 +131,7 @@ impl Preparer<'_> {
 
     fn reach(self, written: &str, span: Span) -> Result<File> {
         let file = files::locate(self.db, self.home.folder.path(self.db), Path::new(written));
-        remote::confine(self.db, self.home.folder, file.path(self.db), written, span).map(|()| file)
+        fetched::confine(self.db, self.home.folder, file.path(self.db), written, span).map(|()| file)
     }
 
     /// Makes the step depend on every file that Helm may read. Helm follows links, so they are judged here.
@@ -140,7 +141,7 @@ impl Preparer<'_> {
         while let Some(folder) = pending.pop() {
             for name in files::names_in(db, folder).iter().filter(|name| *name != ".git" || folder != chart) {
                 let file = files::locate(db, folder.path(db), Path::new(name));
-                remote::confine(db, self.home.folder, file.path(db), &name.to_string_lossy(), span)?;
+                fetched::confine(db, self.home.folder, file.path(db), &name.to_string_lossy(), span)?;
                 file.revision(db);
                 if *file.status(db) == Status::Folder && seen.insert(file) {
                     pending.push(file);

@@ -10,6 +10,7 @@ use crate::files;
 use crate::kubernetes::Gvk;
 use crate::manifest::decode::{Mode, Spanned, decode};
 use crate::manifest::shapes::{self, Text};
+use crate::options::IfMissing;
 use crate::pattern::Pattern;
 use crate::template::Template;
 use crate::transform::Effect;
@@ -110,7 +111,11 @@ impl Preparer<'_> {
             reject: target.reject.iter().map(|reject| self.selection(reject)).collect::<Result<_>>()?,
             paths: if paths.is_empty() { vec![default_path(target.span)] } else { paths },
             options: options(&target.options)?,
-            if_missing: target.options.if_missing,
+            if_missing: match target.options.if_missing {
+                Some(shapes::IfMissing::Error) => IfMissing::Error,
+                Some(shapes::IfMissing::Skip) => IfMissing::Skip,
+                None => self.db.shared().options.missing_targets,
+            },
             books: self.books(),
         })
     }

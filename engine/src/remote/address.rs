@@ -1,4 +1,4 @@
-//! Reads the addresses that kustomize takes for a folder of a git repository. Nothing here touches the outside.
+//! Reads the addresses that kustomize takes for a folder of a git repository.
 
 use std::time::Duration;
 

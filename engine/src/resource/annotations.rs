@@ -6,6 +6,8 @@
 use compose_yaml::{Entry, Style, Tag, Value};
 use ecow::EcoVec;
 
+use crate::twins;
+
 pub(crate) const INTERNAL: &str = "internal.config.kubernetes.io/";
 
 /// The annotations that never reach the output, after [`INTERNAL`].
@@ -77,7 +79,7 @@ pub(crate) fn holds_strings(map: &Value) -> bool {
     let is_string = |entry: &Entry| {
         let value = &entry.value;
         let key_is_text = entry.key.style() == Style::Plain || compose_yaml::resolve(entry.name()) == Tag::Str;
-        key_is_text && value.tag() == Tag::Str && value.style() == Style::Plain && !super::notes::is_twin(value)
+        key_is_text && value.tag() == Tag::Str && value.style() == Style::Plain && !twins::is_twin(value)
     };
     let repeats =
         |entries: &[Entry]| (1..entries.len()).any(|n| entries[..n].iter().any(|e| e.name() == entries[n].name()));

@@ -61,7 +61,7 @@ impl Types {
     }
 
     fn follow(&self, pointer: &str) -> Option<NodeId> {
-        let mut steps = pointer.split('/').map(crate::patch::unescape);
+        let mut steps = pointer.split('/').map(crate::pointer::unescape);
         let mut id = *self.definitions.get(&*steps.next()?)?;
         while let Some(step) = steps.next() {
             let node = &self.nodes[id.0];

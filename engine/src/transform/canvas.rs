@@ -7,14 +7,14 @@ use compose_yaml::{Span, Value};
 use rustc_hash::FxHashSet;
 
 use super::pool::{Key, Pool, Slot, Slots, Update};
-use super::probe::{Miss, Probe, Purpose, Sought};
+use super::probe::{Miss, Probe, Sought};
 use super::select::Selection;
 use super::vars::Var;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::config::Config;
 use crate::limits::{self, Extent};
-use crate::options::Options;
+use crate::options::{Options, Purpose};
 use crate::program::Runner;
 use crate::resource::{Author, Identity, Resource, check_distinct};
 use crate::reuse::Reuse;
@@ -26,6 +26,8 @@ pub(crate) struct Tools<'a> {
     pub config: &'a Config,
     pub options: &'a Options,
     pub runner: &'a dyn Runner,
+    /// The record of a check, if the build is for one.
+    pub probe: Option<&'a Probe>,
 }
 
 pub(crate) type PassReuse = Reuse<Resource, Config>;
@@ -215,9 +217,8 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// The record of a check, if this build is for one.
     pub fn probe(&self) -> Option<&'a Probe> {
-        if let Purpose::Check(probe) = &self.tools.options.purpose { Some(probe) } else { None }
+        self.tools.probe
     }
 
     /// Notes for a check that an entry found something.
@@ -229,7 +230,7 @@ impl<'a> Canvas<'a> {
     pub fn unmatched(&mut self, span: Span, what: &str, sought: impl FnOnce() -> Option<Sought>) {
         let fault = || Fault::new(Code::Unmatched, span, format!("{what} matches nothing"));
         match self.tools.options.purpose {
-            Purpose::Check(_) => _ = self.pass_over(fault().hint("correct it, or remove it"), sought),
+            Purpose::Check => _ = self.pass_over(fault().hint("correct it, or remove it"), sought),
             Purpose::Migrate => self.findings.push(fault()),
             _ => {}
         }

@@ -6,13 +6,14 @@
 use std::cell::RefCell;
 
 use compose_yaml::{Span, Value};
-use ecow::EcoVec;
+use ecow::{EcoString, EcoVec};
 
 use super::pool::WholeBuild;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
-use crate::resource::notes::{self, Bound, CopiedNames, Pointer};
+use crate::resource::notes::{Bound, CopiedNames, Pointer};
 use crate::resource::{Identity, Resource};
+use crate::twins;
 
 const MARKERS: std::ops::RangeInclusive<char> = '\u{FDD0}'..='\u{FDEF}';
 
@@ -63,7 +64,7 @@ impl Names {
             return Names::named_by(build?, holder, value, false).map(|named| self.name_of(named, value));
         }
         let mut text = value.text().to_owned();
-        for (end, pointer) in value.note::<CopiedNames>()?.ends.iter().rev() {
+        for (end, pointer) in value.note::<CopiedNames>()?.ends_in(value).iter().rev() {
             let named = pointer.resolve(&holder.identity);
             let needs_hash = build.is_none_or(|build| build.find(&named).is_some_and(|named| named.past.needs_hash));
             if let Some(marker) = needs_hash.then(|| self.marker(named)).flatten() {
@@ -98,7 +99,9 @@ impl Names {
             ends = vec![(text.len(), Pointer::new(holder, named.identity.clone()))];
         }
         if !ends.is_empty() {
-            let copied = CopiedNames { ends, is_whole: whole.is_some(), former_images: EcoVec::new() };
+            let text = EcoString::from(text);
+            let copied =
+                CopiedNames { text: text.clone(), ends, is_whole: whole.is_some(), former_images: EcoVec::new() };
             *value = value.with_text(text, value.span()).with_note(copied);
         }
         Ok(())
@@ -117,9 +120,9 @@ pub(super) fn carried(tree: &Value, from: &Identity, to: Option<&Identity>) -> V
                 let ends = copied.ends.iter().map(|(end, pointer)| (*end, repoint(pointer, to))).collect();
                 Some(value.clone().with_note(CopiedNames { ends, ..copied.clone() }))
             }
-            (None, None, _) if !notes::is_twin(value) => None,
-            _ => Some(notes::without_note(value)),
+            (None, None, _) if !twins::is_twin(value) => None,
+            _ => Some(value.without_note()),
         }
     };
-    notes::map_scalars(tree, &mut carry).unwrap_or_else(|| tree.clone())
+    tree.map_scalars(&mut carry).unwrap_or_else(|| tree.clone())
 }

@@ -8,7 +8,7 @@ use super::pool::Key;
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::generated::{merge_data, name_hash};
-use crate::resource::notes::{self, Bound};
+use crate::resource::notes::Bound;
 use crate::resource::{Audit, Author, Behavior, Resource, annotations, set_metadata};
 
 #[derive(Debug)]
@@ -111,7 +111,7 @@ pub(crate) fn add_hash(resource: &mut Resource, author: Author) -> Result<()> {
     }
     let mut as_written =
         |value: &Value| value.note::<Bound>().map(|bound| value.with_text(bound.written.clone(), value.span()));
-    let unbound = resource.noted.then(|| notes::map_scalars(&resource.document, &mut as_written)).flatten();
+    let unbound = resource.noted.then(|| resource.document.map_scalars(&mut as_written)).flatten();
     let name = eco_format!("{}-{}", resource.id.name, name_hash(unbound.as_ref().unwrap_or(&resource.document))?);
     let span = resource.document.at(&["metadata", "name"]).map_or(Span::NONE, Value::span);
     resource.remember_id(author);

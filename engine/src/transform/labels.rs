@@ -11,8 +11,8 @@ use crate::kubernetes::Gvk;
 use crate::kubernetes::config::{Config, Table, merge};
 use crate::kubernetes::field_spec::{Change, Field, Leaf};
 use crate::manifest::shapes::Pairs;
-use crate::resource::notes::Twin;
 use crate::resource::{Author, Resource};
+use crate::twins::Twin;
 
 #[derive(Debug)]
 pub(crate) struct Labels {

@@ -11,7 +11,8 @@ use crate::diagnostic::{Fault, Result};
 use crate::limits::{self, Meter};
 use crate::manifest::shapes::PatchOptions;
 use crate::patch::{JsonPatch, merge};
-use crate::resource::{Author, Id, Resource, annotations, books, notes, set_metadata};
+use crate::resource::{Author, Id, Resource, annotations, books, set_metadata};
+use crate::twins;
 
 #[derive(Debug)]
 pub(crate) struct Patch {
@@ -116,7 +117,7 @@ fn apply_json(
         resource.draft(author).show_audit();
         resource.document.clone()
     };
-    if let Some(parted) = resource.noted.then(|| notes::part_twins(&before)).flatten() {
+    if let Some(parted) = resource.noted.then(|| twins::part(&before)).flatten() {
         before = parted;
     }
     let mut document = patch.apply(&before, copied)?;
@@ -174,7 +175,7 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
         return Ok(None);
     };
     if resource.noted {
-        notes::settle_twins(&mut document);
+        twins::settle(&mut document);
     }
     let span_of = |path: &[&str]| old.document.at(path).map_or(Span::NONE, Value::span);
     if !options.allow_kind_change {

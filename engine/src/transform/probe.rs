@@ -1,4 +1,4 @@
-//! What steps record when a build is run for `check` or `explain`. A plain build records none of it.
+//! What steps record when a build is run for `check`. A plain build records none of it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,20 +11,6 @@ use super::select::Selection;
 use crate::field::FieldPath;
 use crate::image::Matcher;
 use crate::resource::{Id, Resource};
-
-/// Why the engine is building.
-#[derive(Clone, Debug, Default)]
-pub(crate) enum Purpose {
-    #[default]
-    Build,
-    /// A replacement or `replicas` entry that lacks something is noted and passed over, so that the rest of the build
-    /// can show where that turns up.
-    Check(Arc<Probe>),
-    /// Each write of a step makes a version of its own.
-    Explain,
-    /// A build that also notes the entries that match nothing.
-    Migrate,
-}
 
 /// What entries found over all the roots of one check. Only sets are kept, so the order of steps plays no part.
 #[derive(Debug, Default)]

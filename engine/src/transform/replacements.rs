@@ -19,6 +19,7 @@ use crate::options::IfMissing;
 use crate::resource::notes::{self, FormerImages};
 use crate::resource::{Copied, Portion, Resource, books};
 use crate::template::Template;
+use crate::twins;
 
 #[derive(Debug)]
 pub(crate) struct Replacement {
@@ -69,7 +70,7 @@ pub(crate) struct Target {
     pub reject: Vec<Selection>,
     pub paths: Vec<FieldPath>,
     pub options: FieldOptions,
-    pub if_missing: Option<IfMissing>,
+    pub if_missing: IfMissing,
     pub books: Books,
 }
 
@@ -276,7 +277,7 @@ impl Target {
             [(source, ..)] if source.noted && !reading.value.is_scalar() => {
                 carried(&reading.value, &source.identity, build.map(|_| &old.identity))
             }
-            _ if reading.value.is_scalar() => notes::without_note(&reading.value),
+            _ if reading.value.is_scalar() => reading.value.without_note(),
             _ => reading.value.clone(),
         };
         let with_books = self.books.shown(canvas, old, path);
@@ -285,7 +286,7 @@ impl Target {
         let written = match field::write(&mut document, path, &value, &self.options, &mark) {
             Ok(written) => written,
             Err(fault) if fault.code != Code::MissingField => return Err(about(old, fault)),
-            Err(_) if self.if_missing.unwrap_or(canvas.tools.options.missing_targets) == IfMissing::Skip => {
+            Err(_) if self.if_missing == IfMissing::Skip => {
                 return Ok(());
             }
             Err(fault) => {
@@ -329,11 +330,11 @@ impl Target {
             {
                 *new = notes::with_former_images(new.clone(), former);
             }
-            if let Some(twin) = location.get(&old.document).filter(|replaced| notes::is_twin(replaced)) {
+            if let Some(twin) = location.get(&old.document).filter(|replaced| twins::is_twin(replaced)) {
                 // A note that says where a suffix goes matters more than staying a twin.
-                let new = if build.is_some() { new.clone() } else { notes::inherit(twin, new.clone()) };
+                let new = if build.is_some() { new.clone() } else { twins::inherit(twin, new.clone()) };
                 location.get_mut(&mut document).into_iter().for_each(|field| field.clone_from(&new));
-                notes::follow_twin(&mut document, twin, &new);
+                twins::follow(&mut document, twin, &new);
             }
         }
         let mut resource = old.clone();

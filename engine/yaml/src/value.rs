@@ -245,6 +245,10 @@ impl Value {
         Value(Repr::Noted { noted, tag: self.tag(), style: self.style(), span: self.span() })
     }
 
+    pub fn without_note(&self) -> Value {
+        self.with_text(self.shared_text(), self.span())
+    }
+
     #[inline]
     pub fn note<T: Any>(&self) -> Option<&T> {
         match &self.0 {
@@ -325,6 +329,29 @@ impl Value {
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         let index = self.position(key)?;
         Some(self.map_mut()?.remove(index).value)
+    }
+
+    /// The tree with each scalar that `change` answers for replaced; `None` if there is none.
+    pub fn map_scalars(&self, change: &mut dyn FnMut(&Value) -> Option<Value>) -> Option<Value> {
+        let mut changed: Option<Value> = None;
+        match self.shape() {
+            Shape::Scalar(_) => return change(self),
+            Shape::List(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    if let Some(item) = item.map_scalars(change) {
+                        changed.get_or_insert_with(|| self.clone()).list_mut()?.make_mut()[index] = item;
+                    }
+                }
+            }
+            Shape::Map(entries) => {
+                for (index, entry) in entries.iter().enumerate() {
+                    if let Some(value) = entry.value.map_scalars(change) {
+                        changed.get_or_insert_with(|| self.clone()).map_mut()?.make_mut()[index].value = value;
+                    }
+                }
+            }
+        }
+        changed
     }
 
     /// Whether both are clones of one collection, which proves them equal without looking inside.

@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use compose_engine::{Build, CODES, Engine, LoadRestrictor, Memory, MigrateOptions, Options, Question};
+use compose_engine::explain::Question;
+use compose_engine::{Build, CODES, Engine, LoadRestrictor, Memory, MigrateOptions, Options};
 
 pub fn builds(input: &[u8]) {
     let (root, written) = sections(input);
@@ -24,8 +25,8 @@ pub fn builds(input: &[u8]) {
             let graph = engine.graph(root, None).expect("what builds has a graph");
             assert!(graph.edges.iter().all(|edge| edge.from.max(edge.to) < graph.steps.len()));
         }
-        1 => _ = compose_engine::check(files, options(), &[root.into()]),
-        2 => explain(&files, root, &build),
+        1 => _ = engine.check(&[root.into()]),
+        2 => explain(&engine, root, &build),
         3 => migrate(&files, root, &build),
         _ => {
             let Some((path, content)) = written.last() else { return };
@@ -71,13 +72,13 @@ fn sections(input: &[u8]) -> (&str, Vec<(&str, Vec<u8>)>) {
     (command.split_whitespace().find(is_folder).unwrap_or("."), files)
 }
 
-fn explain(files: &Memory, root: &str, build: &Build) {
+fn explain(engine: &Engine, root: &str, build: &Build) {
     let Some(document) = build.documents().last() else { return };
     for field in [None, Some("metadata"), Some("spec")] {
         let mut question = Question::default();
         (question.kind, question.name) = (document.kind().to_owned(), document.name().to_owned());
         question.field = field.map(str::to_owned);
-        _ = compose_engine::explain(files.clone(), options(), Path::new(root), &question);
+        _ = engine.explain(root, &question);
     }
 }
 

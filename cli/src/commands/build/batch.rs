@@ -14,8 +14,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Arguments, timings};
 use crate::atomic;
-use crate::failure::{Failure, Outcome, tell};
+use crate::failure::{Failure, Outcome};
 use crate::roots;
+use crate::terminal::tell;
 
 pub fn run(engine: &Engine, arguments: &Arguments, out: &Path) -> Outcome {
     let started = Instant::now();

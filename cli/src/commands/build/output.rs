@@ -29,7 +29,7 @@ fn write_each(documents: &[Document], folder: &Path) -> Outcome<()> {
             let (kind, resource) = (document.kind(), document.name());
             Err(Failure::Other(format!("{kind}/{resource} would be written to `{name}`, which {problem}")))
         };
-        if name.contains(std::path::is_separator) {
+        if Path::new(&name).file_name() != Some(name.as_ref()) {
             return refuse("is not a plain file name");
         }
         if let Some(other) = files.insert(name.clone(), document) {

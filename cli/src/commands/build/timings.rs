@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use compose_engine::Engine;
 
-use crate::failure::tell;
+use crate::terminal::tell;
 
 /// Prints nothing unless the engine keeps timings.
 pub fn report(engine: &Engine) {

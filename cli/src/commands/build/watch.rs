@@ -15,7 +15,8 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::{Arguments, batch};
 use crate::disk::{Look, Observer};
-use crate::failure::{Failure, Outcome, tell};
+use crate::failure::{Failure, Outcome};
+use crate::terminal::tell;
 
 /// One save is several events. A round starts once they have paused for this long.
 const SETTLED: Duration = Duration::from_millis(10);

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use compose_yaml::{Tag, Value};
 use similar::{ChangeTag, TextDiff};
@@ -13,6 +12,7 @@ use super::pairs::pair;
 use super::resources::Resource;
 use super::secrets::Mask;
 use crate::render::escaped;
+use crate::terminal::stdout_has_colour;
 
 const HEADING: Style = Style::new().bold();
 const PATH: Style = AnsiColor::Cyan.on_default();
@@ -25,7 +25,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(view: View) -> Report {
-        Report { view, has_colour: AutoStream::choice(&std::io::stdout()) != ColorChoice::Never, text: String::new() }
+        Report { view, has_colour: stdout_has_colour(), text: String::new() }
     }
 
     /// Empty if nothing differs.

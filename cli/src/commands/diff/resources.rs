@@ -94,7 +94,7 @@ pub fn at(engine: &Engine, path: &Path) -> Outcome<Vec<Resource>> {
 /// The output is read back, so that what is compared is what a cluster would get.
 pub fn of(build: &Build) -> Outcome<Vec<Resource>> {
     let mut resources = read(&build.to_yaml()).map_err(Failure::cannot("read the build's output"))?;
-    build.secret_fields().iter().for_each(|(index, path)| resources[*index].secret_fields.push(path.clone()));
+    build.secret_fields().iter().for_each(|field| resources[field.document].secret_fields.push(field.path.clone()));
     Ok(resources)
 }
 

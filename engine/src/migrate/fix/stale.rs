@@ -7,12 +7,12 @@ use compose_yaml::Value;
 use super::global::{Promotions, Split};
 use super::share::Share;
 use super::{Address, State, holds};
-use crate::check::is_stale;
 use crate::db::Database;
 use crate::diagnostic::{Fault, Result};
 use crate::field::Location;
 use crate::files;
 use crate::migrate::values::{items, string};
+use crate::provenance::stale::is_stale;
 use crate::provenance::{self, Census, Tracker};
 use crate::resource::{Copied, Portion, Resource};
 

@@ -11,7 +11,7 @@ use crate::code::Code;
 use crate::db::Db;
 use crate::diagnostic::{Fault, Result};
 use crate::options::HelmOptions;
-use crate::program::Program;
+use crate::program::{Program, Runner};
 
 /// Where Helm finds its plugins.
 const DATA_HOME: &str = "HELM_DATA_HOME";
@@ -135,7 +135,8 @@ fn check_version(db: &dyn Db) -> Result<()> {
     let name = format!("`{}`", options.command.display());
     let mut program = Program::new(&options.command, ["version", "--short"]);
     program.temporary.extend(HOMES.map(|(variable, folder)| (variable.into(), folder.into())));
-    let output = program.run(db, &name, Span::NONE)?;
+    let output = db.shared().output(&program, &name, Span::NONE)?;
+    output.check(&name, Span::NONE)?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let mut numbers = stdout.split(|next: char| !next.is_ascii_digit() && next != '.');
     match numbers

@@ -3,7 +3,7 @@
 use compose_yaml::{Entry, Shape, Style, Value};
 use rustc_hash::FxHashMap;
 
-use crate::resource::notes::is_twin;
+use crate::twins::is_twin;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keep {

@@ -2,10 +2,10 @@
 
 use compose_yaml::{Shape, Value};
 
+use super::{counterpart, item_key};
 use crate::field::{Location, Place};
-use crate::provenance::{counterpart, item_key};
 
-pub(super) struct Change<'v> {
+pub(crate) struct Change<'v> {
     /// In the new document, unless the field was removed.
     pub location: Location,
     pub old: Option<&'v Value>,
@@ -13,7 +13,7 @@ pub(super) struct Change<'v> {
 }
 
 /// A map that is absent counts as an empty one, so each key of a new map is a change of its own.
-pub(super) fn between<'v>(old: &'v Value, new: &'v Value) -> Vec<Change<'v>> {
+pub(crate) fn between<'v>(old: &'v Value, new: &'v Value) -> Vec<Change<'v>> {
     let mut changes = Vec::new();
     compare(Some(old), Some(new), &mut Location::default(), &mut changes);
     changes
@@ -57,7 +57,7 @@ fn compare<'v>(old: Option<&'v Value>, new: Option<&'v Value>, here: &mut Locati
 }
 
 /// A field path to `location` that picks items by name wherever a name is theirs alone.
-pub(super) fn path(location: &Location, document: &Value) -> String {
+pub(crate) fn path(location: &Location, document: &Value) -> String {
     let mut value = Some(document);
     let part = |place: &Place| {
         let (parent, step) = (value, Location(vec![place.clone()]));

@@ -53,7 +53,7 @@ pub(crate) fn is_stale<'r>(census: &Census<'r>, last: &'r Resource, version: &'r
     Copy { last, version, copied }.examine(census).is_some()
 }
 
-pub(super) fn copies(last: &Resource) -> impl Iterator<Item = (&Resource, &Resource, &Copied)> {
+pub(crate) fn copies(last: &Resource) -> impl Iterator<Item = (&Resource, &Resource, &Copied)> {
     let versions = last.history().take_while(|version| version.has_copies);
     versions.flat_map(move |version| version.copies.iter().map(move |copied| (last, version, copied)))
 }

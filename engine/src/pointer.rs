@@ -15,7 +15,7 @@ pub(crate) fn unescape(step: &str) -> Cow<'_, str> {
 }
 
 /// The value that a pointer names, or `None` if only its last field is missing.
-pub(super) fn get<'v>(document: &'v Value, pointer: &str) -> Result<Option<&'v Value>> {
+pub(crate) fn get<'v>(document: &'v Value, pointer: &str) -> Result<Option<&'v Value>> {
     let (steps, last) = split(pointer)?;
     let mut parent = document;
     for step in steps {
@@ -24,7 +24,7 @@ pub(super) fn get<'v>(document: &'v Value, pointer: &str) -> Result<Option<&'v V
     Ok(position(parent, &last)?.map(|index| child(parent, index)))
 }
 
-pub(super) fn add(document: &mut Value, pointer: &str, value: Value, key_span: Span) -> Result<()> {
+pub(crate) fn add(document: &mut Value, pointer: &str, value: Value, key_span: Span) -> Result<()> {
     let (parent, last) = parent_mut(document, pointer)?;
     let Some(items) = parent.list_mut() else { return set(parent, &last, value, key_span) };
     let index = if last == "-" { items.len() } else { index(&last, items.len() + 1, items.len())? };
@@ -33,12 +33,12 @@ pub(super) fn add(document: &mut Value, pointer: &str, value: Value, key_span: S
 }
 
 /// Unlike RFC 6902, this adds a field that is missing.
-pub(super) fn replace(document: &mut Value, pointer: &str, value: Value, key_span: Span) -> Result<()> {
+pub(crate) fn replace(document: &mut Value, pointer: &str, value: Value, key_span: Span) -> Result<()> {
     let (parent, last) = parent_mut(document, pointer)?;
     set(parent, &last, value, key_span)
 }
 
-pub(super) fn remove(document: &mut Value, pointer: &str) -> Result<Value> {
+pub(crate) fn remove(document: &mut Value, pointer: &str) -> Result<Value> {
     let (parent, last) = parent_mut(document, pointer)?;
     let index = existing(parent, &last)?;
     Ok(match parent.list_mut() {

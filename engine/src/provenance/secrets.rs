@@ -7,16 +7,16 @@ use compose_yaml::Value;
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::changes;
-use super::field::vars_in;
+use super::{Census, changes, item_key, vars_in};
 use crate::field::{Location, Place};
 use crate::finish::Finished;
-use crate::provenance::{self, Census, item_key};
+use crate::output::SecretField;
+use crate::provenance;
 use crate::resource::{Identity, Resource, Version};
 use crate::transform::vars::Var;
 
 /// The secret fields outside Secrets.
-pub(super) struct Secrets(FxHashMap<Identity, FxHashSet<Address>>);
+pub(crate) struct Secrets(FxHashMap<Identity, FxHashSet<Address>>);
 
 /// A location that outlasts reordering: an item of a list goes by its name, and those without one are all alike.
 type Address = Vec<EcoString>;
@@ -56,7 +56,7 @@ impl Secrets {
 }
 
 /// See [`Build::secret_fields`](crate::Build::secret_fields).
-pub(crate) fn secret_fields(finished: &Finished) -> Vec<(usize, Vec<String>)> {
+pub(crate) fn secret_fields(finished: &Finished) -> Vec<SecretField> {
     let secrets = Secrets::new(&Census::new(finished), &finished.vars);
     let mut found = Vec::new();
     for (index, last) in
@@ -71,7 +71,7 @@ pub(crate) fn secret_fields(finished: &Finished) -> Vec<(usize, Vec<String>)> {
                 }
             };
             if secrets.hold("", last, last, location) {
-                found.push((index, location.0.iter().enumerate().map(part).collect()));
+                found.push(SecretField { document: index, path: location.0.iter().enumerate().map(part).collect() });
             }
         });
     }
