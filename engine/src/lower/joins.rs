@@ -93,24 +93,49 @@ impl<'a, 'db> Joins<'a, 'db> {
             return known.clone();
         }
         joined.ranks.clone_from(&self.ranks);
-        let mut reached: FxHashSet<NodeIndex> = FxHashSet::default();
-        for &tip in &tips.steps {
-            let ancestors = self.order.ancestors(&[tip]);
-            let common: Vec<NodeIndex> = ancestors.iter().copied().filter(|step| !reached.insert(*step)).collect();
-            let node = self.steps[tip.index()];
+        let lineage = |&tip: &NodeIndex| {
+            let mut steps: Vec<NodeIndex> = self.order.ancestors(&[tip]).into_iter().chain([tip]).collect();
+            steps.sort_unstable();
+            steps
+        };
+        let mut lineages: Vec<Vec<NodeIndex>> = tips.steps.iter().map(lineage).collect();
+        lineages.sort_unstable();
+        joined.nodes = self.join_relatives(joined.nodes, &lineages, context).0;
+        self.known.insert(tips, joined.clone());
+        joined
+    }
+
+    /// Adds to `joined` the last step of each sorted lineage, and also returns every step that those see.
+    ///
+    /// Branches that part later join first. One may have overwritten a value that the other merely inherits, and that
+    /// old value must not meet a third branch's.
+    fn join_relatives(
+        &mut self,
+        mut joined: Vec<Node<'db>>,
+        lineages: &[Vec<NodeIndex>],
+        context: &Context,
+    ) -> (Vec<Node<'db>>, FxHashSet<NodeIndex>) {
+        let (first, last) = (&lineages[0], &lineages[lineages.len() - 1]);
+        let shared = first.iter().zip(last).take_while(|(a, b)| a == b).count();
+        let mut reached = FxHashSet::default();
+        for family in lineages.chunk_by(|a, b| a.get(shared) == b.get(shared)) {
+            let tip = *family[0].last().expect("a lineage ends in its step");
+            let (nodes, seen) = match family {
+                [only] => (vec![self.steps[tip.index()]], only.iter().copied().collect()),
+                _ => self.join_relatives(Vec::new(), family, context),
+            };
+            let common: Vec<NodeIndex> = seen.into_iter().filter(|step| !reached.insert(*step)).collect();
             if common.is_empty() {
-                joined.nodes.push(node);
+                joined.extend(nodes);
                 continue;
             }
             let base = self.join(Tips { input: false, steps: self.order.latest(common) }, context);
-            let left = Inputs { nodes: std::mem::take(&mut joined.nodes), ranks: None };
-            let right = Inputs { nodes: vec![node], ranks: None };
+            let [left, right] = [std::mem::take(&mut joined), nodes].map(|nodes| Inputs { nodes, ranks: None });
             let key = eco_format!("/{}", self.order.graph[tip].name);
             let merge = Node::new(self.db, key, Task::Merge { base, left, right, context: context.clone() });
             self.nodes.push(merge);
-            joined.nodes.push(merge);
+            joined.push(merge);
         }
-        self.known.insert(tips, joined.clone());
-        joined
+        (joined, reached)
     }
 }
