@@ -11,6 +11,8 @@ use super::{Audit, Author, Behavior, Former, Past, Resource, Version};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 
+const NEEDS_HASH: &str = "internal.config.kubernetes.io/needsHashSuffix";
+
 /// Whether a key, a field path, a JSON pointer or a selector names one of the annotations.
 pub(crate) fn named_in(text: &str) -> bool {
     text.contains("kubernetes") && {
@@ -85,6 +87,15 @@ impl Version {
         document
     }
 
+    /// Asks for a hash, whatever the document's own annotation says.
+    pub fn want_hash(&mut self) {
+        if annotations::get(&self.document, NEEDS_HASH).is_some() {
+            annotations::add(&mut self.document, &[Entry::new(NEEDS_HASH, Value::string("enabled", Span::NONE))]);
+            self.adopt_books();
+        }
+        self.past.needs_hash = true;
+    }
+
     /// Takes the past from what a step has left of the annotations.
     pub fn reread_books(&mut self) {
         let origin = annotations::get(&self.document, ORIGIN).map(Value::shared_text);
@@ -126,7 +137,11 @@ impl Version {
         if let Some(behavior) = text("generatorBehavior") {
             (past.behavior, past.is_generated) = (Behavior::named(behavior), true);
         }
-        let adopted = |entry: &&Entry| entry.name().starts_with(INTERNAL) && annotations::is_internal(entry.name());
+        // A word that turns the hash off stays, for a later step may copy it.
+        let adopted = |entry: &&Entry| match entry.name() {
+            NEEDS_HASH => entry.value.text() == "enabled",
+            name => name.starts_with(INTERNAL) && annotations::is_internal(name),
+        };
         let kept = entries.iter().filter(|entry| !adopted(entry)).cloned().collect();
         annotations::put(&mut self.document, "annotations", kept);
     }
@@ -135,7 +150,7 @@ impl Version {
 impl Resource {
     /// As [`Version::adopt_books`], for an annotation that a step such as `commonAnnotations` wrote.
     pub fn adopt_hash_wish(&mut self, author: Author) {
-        if annotations::get(&self.document, "internal.config.kubernetes.io/needsHashSuffix").is_some() {
+        if annotations::get(&self.document, NEEDS_HASH).is_some() {
             self.draft(author).adopt_books();
         }
     }

@@ -25,7 +25,9 @@ impl Generated {
         let mut new = canvas.create(self.document.clone());
         let version = new.draft(author);
         annotations::rewrite(&mut version.document);
-        version.past.needs_hash |= self.needs_hash;
+        if self.needs_hash {
+version.want_hash();
+}
         version.past.is_generated = true;
         version.past.audit = credit.cloned().map(Audit::starting_at);
         if self.behavior != Behavior::Unspecified {

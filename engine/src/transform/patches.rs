@@ -160,9 +160,6 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
     let mut resource = old.clone();
     if options.allow_name_change || options.allow_kind_change {
         resource.remember_id(author);
-        let past = &mut resource.draft(author).past;
-        past.allowed_name_change |= options.allow_name_change;
-        past.allowed_kind_change |= options.allow_kind_change;
     }
     let written = patch.at(&["metadata", "annotations"]).and_then(Value::as_map).unwrap_or_default();
     let with_books = written.iter().any(|entry| books::named_in(entry.name())).then(|| resource.with_books());
@@ -195,6 +192,9 @@ fn apply_merge(old: &Resource, author: Author, patch: &Value, options: &PatchOpt
     if with_books.is_some() {
         resource.draft(author).reread_books();
     }
+    let past = &mut resource.draft(author).past;
+    past.allowed_name_change |= options.allow_name_change;
+    past.allowed_kind_change |= options.allow_kind_change;
     Ok(Some(resource))
 }
 
