@@ -50,7 +50,7 @@ impl Preparer<'_> {
             (_, _, None) if !entry.sources.is_empty() => {
                 return Err(invalid(entry.span, "`sources` needs a `template`"));
             }
-            (Some(source), None, None) => Supply::Field(self.source(source)?),
+            (Some(source), None, None) => Supply::Field(Box::new(self.source(source)?)),
             (None, Some(text), None) => Supply::Literal(Value::untagged(text.shared(), text.span)),
             (None, None, Some(template)) => self.template(template, entry)?,
             (None, None, None) => return Err(invalid(entry.span, "this replacement has no `source`")),

@@ -26,8 +26,8 @@ impl Generated {
         let version = new.draft(author);
         annotations::rewrite(&mut version.document);
         if self.needs_hash {
-version.want_hash();
-}
+            version.want_hash();
+        }
         version.past.is_generated = true;
         version.past.audit = credit.cloned().map(Audit::starting_at);
         if self.behavior != Behavior::Unspecified {

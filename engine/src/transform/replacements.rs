@@ -31,7 +31,7 @@ pub(crate) struct Replacement {
 #[derive(Debug)]
 pub(crate) enum Supply {
     Literal(Value),
-    Field(Source),
+    Field(Box<Source>),
     Template { template: Template, sources: Vec<(EcoString, Source)>, span: Span },
 }
 
@@ -123,7 +123,7 @@ impl Replacement {
     fn sources(&self) -> impl Iterator<Item = &Source> {
         let (one, named) = match &self.supply {
             Supply::Literal(_) => (None, [].as_slice()),
-            Supply::Field(source) => (Some(source), [].as_slice()),
+            Supply::Field(source) => (Some(&**source), [].as_slice()),
             Supply::Template { sources, .. } => (None, sources.as_slice()),
         };
         one.into_iter().chain(named.iter().map(|(_, source)| source))
