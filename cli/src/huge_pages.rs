@@ -12,9 +12,17 @@ const FILE_OVERHEAD: u64 = 2 << 10;
 
 static INPUT: AtomicU64 = AtomicU64::new(0);
 
-pub fn postpone() {
-    set_disabled(true);
-}
+/// The first allocation comes before `main`, so this must come earlier still.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "the function makes one system call, and needs nothing to be set up")]
+#[unsafe(link_section = ".preinit_array")]
+#[used]
+static POSTPONE: extern "C" fn() = {
+    extern "C" fn postpone() {
+        set_disabled(true);
+    }
+    postpone
+};
 
 pub fn count_file(bytes: u64) {
     add(bytes + FILE_OVERHEAD);

@@ -19,7 +19,6 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    huge_pages::postpone();
     let status = commands::run();
     process::remove_folders();
     status

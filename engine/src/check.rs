@@ -106,7 +106,7 @@ fn sameness(fault: &Fault) -> impl Eq + std::hash::Hash + use<> {
 fn examine(db: &Database, probe: &Probe, root: &Path) -> Vec<Suspect> {
     let certain = |fault: &Fault| Suspect { fault: fault.clone(), is_certain: true };
     let load = |folder| {
-        let schedule = Schedule::new(db, schedule::load(db, folder)?)?;
+        let mut schedule = Schedule::new(db, schedule::load(db, folder)?)?;
         schedule.run(db)?;
         Ok((schedule, loaded(db, folder).as_ref()?.home.kind))
     };

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use compose_yaml::{FileId, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use salsa::Setter;
 
 use crate::diagnostic::Result;
@@ -67,12 +68,8 @@ pub(crate) struct Shared {
     files: RwLock<Files>,
 }
 
-#[derive(Default)]
-struct Files {
-    by_path: FxHashMap<OsString, File>,
-    /// Each file with its size when last probed, at its id less one.
-    by_id: Vec<(File, u64)>,
-}
+/// Each file with its size when last probed, at its id less one.
+type Files = IndexMap<OsString, (File, u64), FxBuildHasher>;
 
 #[salsa::db]
 impl salsa::Database for Database {}
@@ -104,7 +101,7 @@ impl Database {
         let mut stale: FxHashSet<File> = FxHashSet::default();
         {
             let files = self.shared.files();
-            let known = |path: &Path| files.by_path.get(path.as_os_str()).copied();
+            let known = |path: &Path| files.get(path.as_os_str()).map(|(file, _)| *file);
             stale.extend(changed.iter().flat_map(|path| path.ancestors().filter_map(known)));
             let is_plain_file = |path: &Path| known(path).is_some_and(|file| *file.status(self) == Status::File);
             let folders: FxHashSet<&Path> = changed
@@ -113,14 +110,14 @@ impl Database {
                 .filter(|path| known(path).is_some() && !is_plain_file(path))
                 .collect();
             if !folders.is_empty() {
-                let all = files.by_id.iter().map(|(file, _)| *file);
+                let all = files.values().map(|(file, _)| *file);
                 stale.extend(all.filter(|file| file.path(self).ancestors().any(|above| folders.contains(above))));
             }
         }
         for file in stale {
             let (status, size) = self.shared.probe(file.path(self));
             let index = file.id(self).0 as usize - 1;
-            self.shared.files.write().unwrap_or_else(PoisonError::into_inner).by_id[index].1 = size;
+            self.shared.files.write().unwrap_or_else(PoisonError::into_inner)[index].1 = size;
             if *file.status(self) != status {
                 file.set_status(self).to(status);
             }
@@ -149,7 +146,7 @@ impl Shared {
     }
 
     pub fn file_with_id(&self, id: FileId) -> Option<File> {
-        self.files().by_id.get((id.0 as usize).checked_sub(1)?).map(|(file, _)| *file)
+        self.files().get_index((id.0 as usize).checked_sub(1)?).map(|(_, (file, _))| *file)
     }
 }
 
@@ -163,23 +160,19 @@ impl File {
     /// The input for `path`, probed on first use.
     pub fn at(db: &dyn Db, path: &Path) -> File {
         let shared = db.shared();
-        if let Some(file) = shared.files().by_path.get(path.as_os_str()) {
+        if let Some((file, _)) = shared.files().get(path.as_os_str()) {
             return *file;
         }
         let (status, size) = shared.probe(path);
         let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
         let mut files = shared.files.write().unwrap_or_else(PoisonError::into_inner);
-        let Files { by_path, by_id } = &mut *files;
-        *by_path.entry(key).or_insert_with(|| {
-            let file = File::new(db, path, FileId(by_id.len() as u32 + 1), status, 0);
-            by_id.push((file, size));
-            file
-        })
+        let id = FileId(files.len() as u32 + 1);
+        files.entry(key).or_insert_with(|| (File::new(db, path, id, status, 0), size)).0
     }
 
     /// Untracked: a query that acts on the size must also read the revision.
     pub fn size(self, db: &dyn Db) -> u64 {
         let index = self.id(db).0 as usize - 1;
-        db.shared().files().by_id[index].1
+        db.shared().files()[index].1
     }
 }

@@ -122,7 +122,7 @@ pub(crate) fn root_folder(db: &dyn Db, root: &Path) -> Result<File, Fault> {
 }
 
 pub(crate) fn evaluate<'db>(db: &'db Database, root: &Path) -> Result<Evaluated<'db>, Faults> {
-    let schedule = Schedule::new(db, schedule::load(db, root_folder(db, root)?)?)?;
+    let mut schedule = Schedule::new(db, schedule::load(db, root_folder(db, root)?)?)?;
     schedule.run(db)?;
     Ok(Evaluated { finished: built(db, schedule.root).as_ref()?, schedule })
 }

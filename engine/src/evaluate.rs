@@ -4,6 +4,7 @@
 
 mod budget;
 mod flow;
+mod jobs;
 mod layer_pool;
 pub(crate) mod schedule;
 mod survey;
@@ -39,7 +40,7 @@ pub(crate) struct Outcome {
     pub findings: Vec<Fault>,
     /// The global steps of the layer that the node imports or includes.
     deferred: Option<Arc<Deferred>>,
-    /// Roughly how many bytes a transform has made.
+    /// Roughly how many bytes the result takes.
     cost: u64,
 }
 
@@ -88,7 +89,8 @@ pub(crate) fn action<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Arc<Action
 /// Rerun when the node's task, its action or one of its inputs changes.
 #[salsa::tracked(no_eq)]
 pub(crate) fn outcome<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Outcome, Faults> {
-    match node.task(db) {
+    let task = node.task(db);
+    let outcome = match task {
         Task::Step { site, inputs, role: Role::Enter } => Evaluation::new(db, node, site).enter(inputs),
         Task::Step { site, inputs, role } => db
             .shared()
@@ -101,7 +103,8 @@ pub(crate) fn outcome<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Outcome, 
             let flow = flow::merge(configuration::schema(db, context)?, &base, left, right)?;
             Ok(Outcome { flow, ..Outcome::default() })
         }
-    }
+    }?;
+    Ok(Outcome { cost: outcome.cost + budget::of_result(task, &outcome), ..outcome })
 }
 
 fn gather<'db>(db: &'db dyn Db, inputs: &Inputs<'db>) -> Result<Flow, Faults> {

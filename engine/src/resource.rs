@@ -12,11 +12,13 @@ pub(crate) mod notes;
 mod unpack;
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
 use ecow::{EcoString, EcoVec};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub(crate) use self::copied::{Copied, Portion};
 pub(crate) use self::id::{Former, Id};
@@ -306,8 +308,13 @@ impl fmt::Display for Resource {
 }
 
 /// Refuses two resources that a cluster would take for one.
-pub(crate) fn check_distinct<'r>(resources: impl ExactSizeIterator<Item = &'r Resource>) -> Result<()> {
-    let mut seen = rustc_hash::FxHashMap::with_capacity_and_hasher(resources.len(), rustc_hash::FxBuildHasher);
+pub(crate) fn check_distinct<'r>(resources: impl ExactSizeIterator<Item = &'r Resource> + Clone) -> Result<()> {
+    // A loop that only hashes waits for several resources' memory at once, which one that fills a table cannot.
+    let hashes: Vec<u64> = resources.clone().map(|resource| FxBuildHasher.hash_one(&resource.id)).collect();
+    if hashes.iter().collect::<FxHashSet<_>>().len() == hashes.len() {
+        return Ok(());
+    }
+    let mut seen = FxHashMap::default();
     for resource in resources {
         if let Some(first) = seen.insert(&resource.id, resource) {
             let (one, other) = (&first.identity.route, &resource.identity.route);

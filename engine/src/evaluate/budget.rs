@@ -22,21 +22,26 @@ pub(super) struct Budget {
     limit: OnceLock<Limit>,
 }
 
+pub(super) fn of_plan(plan: &Plan) -> u64 {
+    plan.steps.len().max(plan.nodes.len()) as u64 * NODE_BYTES
+}
+
+/// What a task's result takes, beyond the versions that a transform has made.
+pub(super) fn of_result(task: &Task, outcome: &Outcome) -> u64 {
+    let each = match task {
+        Task::Step { role: Role::Read | Role::Import(_), .. } => VERSION_BYTES,
+        _ => size_of::<Resource>() as u64,
+    };
+    outcome.flow.resources.len() as u64 * each
+}
+
 impl Budget {
     pub fn new(root: File) -> Budget {
         Budget { root, spent: AtomicU64::new(0), limit: OnceLock::new() }
     }
 
-    pub fn charge_plan(&self, plan: &Plan) {
-        self.spent.fetch_add(plan.steps.len().max(plan.nodes.len()) as u64 * NODE_BYTES, Ordering::Relaxed);
-    }
-
-    pub fn charge_run(&self, task: &Task, outcome: &Outcome) {
-        let each = match task {
-            Task::Step { role: Role::Read | Role::Import(_), .. } => VERSION_BYTES,
-            _ => size_of::<Resource>() as u64,
-        };
-        self.spent.fetch_add(outcome.cost + outcome.flow.resources.len() as u64 * each, Ordering::Relaxed);
+    pub fn charge(&self, cost: u64) {
+        self.spent.fetch_add(cost, Ordering::Relaxed);
     }
 
     pub fn check(&self, db: &dyn Db) -> Result<()> {

@@ -1,34 +1,32 @@
 //! Decides what runs when. The queries would give the same results if the root's were simply asked for; this asks for
 //! them from the bottom up, on as many threads as are ready, and holds no results of its own.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
+use super::jobs::{Job, Jobs, Wait, jobs};
 use super::{action, outcome, survey};
 use crate::db::{Database, Db, File};
 use crate::diagnostic::{Fault, Faults};
 use crate::files::{LARGE_FILE, parsed_file};
-use crate::load::{Work, loaded, may_fetch};
-use crate::lower::{Layer, Node, Role, Task, plan};
-use crate::manifest::{Operation, Scope};
+use crate::load::summary::summary;
+use crate::load::{loaded, may_fetch};
+use crate::lower::{Layer, Node, Task, plan};
 use crate::threads::Tasks;
 
 /// The graph of one build: each layer's steps once, however often the layer is imported.
 pub(crate) struct Schedule<'db> {
     pub root: Layer<'db>,
-    graph: DiGraph<Job<'db>, ()>,
+    graph: DiGraph<(Job<'db>, u64), ()>,
     budget: Budget,
-}
-
-#[derive(Clone, Copy)]
-enum Job<'db> {
-    Parse(File),
-    Prepare(Node<'db>),
-    Run(Node<'db>),
+    /// The nodes that have run and found something, in a fixed order.
+    with_findings: Vec<Node<'db>>,
 }
 
 /// Everything that `start` leads to, a level at a time. `warm` works in parallel, so that `next` finds its answers cached.
@@ -47,6 +45,13 @@ where
     found
 }
 
+/// A layer that imports nothing is in no cycle, so its summary need not wait for the survey.
+fn load_one(db: &Database, folder: File) {
+    if loaded(db, folder).as_ref().is_ok_and(|layer| layer.steps.iter().all(|step| step.layers().next().is_none())) {
+        summary(db, folder);
+    }
+}
+
 /// Loads every layer that a root reaches, and makes sure that they can be lowered.
 pub(crate) fn load(db: &Database, folder: File) -> Result<Layer<'_>, Faults> {
     let imports = |folder| {
@@ -56,7 +61,7 @@ pub(crate) fn load(db: &Database, folder: File) -> Result<Layer<'_>, Faults> {
     let warm = |level: Vec<File>| {
         // Of many layers, only the first would be loaded alone.
         const FEW: usize = 16;
-        let (threads, work) = (&db.shared().threads, |db: &Database, folder| _ = loaded(db, folder));
+        let (threads, work) = (&db.shared().threads, load_one);
         match (2..=FEW).contains(&level.len()) && level.iter().any(|folder| may_fetch(db, *folder)) {
             true => threads.each_heavy(db, level, work),
             false => threads.each(db, level, work),
@@ -73,114 +78,62 @@ impl<'db> Schedule<'db> {
         let affordable = |db: &Database| budget.check(db).is_ok();
         let lower = |db: &Database, layer| {
             if affordable(db) {
-                plan(db, layer).iter().for_each(|plan| budget.charge_plan(plan));
+                budget.charge(jobs(db, layer).cost);
             }
         };
-        let inner = |layer| {
-            let steps = affordable(db).then(|| plan(db, layer)).into_iter().flatten().flat_map(|plan| &plan.steps);
-            steps.flat_map(|node| node.task(db).layers()).copied()
-        };
+        let inner = |layer| affordable(db).then(|| &jobs(db, layer).inner).into_iter().flatten().copied();
         let layers = explore(root, |level| db.shared().threads.each(db, level, lower), inner);
         budget.check(db)?;
-        let plans = || layers.iter().filter_map(|layer| plan(db, *layer).as_ref().ok());
-        let mut graph = DiGraph::new();
-        let nodes = plans().flat_map(|plan| &plan.nodes);
-        let runs: FxHashMap<Node, NodeIndex> = nodes.map(|&node| (node, graph.add_node(Job::Run(node)))).collect();
-        let mut schedule = Schedule { root, graph, budget };
-        for plan in plans() {
-            plan.nodes.iter().for_each(|node| schedule.connect(db, *node, Some(runs[node]), &runs));
-            let steps = plan.order.graph.node_weights().zip(&plan.steps);
-            let global = steps.filter(|(placed, _)| placed.scope == Scope::Global && !placed.skip);
-            global.for_each(|(_, node)| schedule.connect(db, *node, None, &runs));
+        let parts: FxHashMap<Layer, &Jobs> = layers.iter().map(|layer| (*layer, jobs(db, *layer))).collect();
+        let (mut graph, mut runs) = (DiGraph::new(), FxHashMap::default());
+        for &(job, weight) in layers.iter().flat_map(|layer| &parts[layer].all) {
+            let index = graph.add_node((job, weight));
+            if let Job::Run(node) = job {
+                runs.insert(node, index);
+            }
+        }
+        let mut first = 0;
+        for part in layers.iter().map(|layer| parts[layer]) {
+            for &(wait, later) in &part.waits {
+                let mut follow = |earlier| _ = graph.add_edge(earlier, NodeIndex::new(first + later), ());
+                match wait {
+                    Wait::Job(index) => follow(NodeIndex::new(first + index)),
+                    Wait::Node(node) => follow(runs[&node]),
+                    Wait::Layer(layer) => parts[&layer].exit.iter().for_each(|node| follow(runs[node])),
+                }
+            }
+            first += part.all.len();
         }
         if db.shared().recorder.is_enabled() {
             count_uses(db, root, &layers);
         }
-        Ok(schedule)
-    }
-
-    /// Adds the edges into a node, and the jobs that can be done for it ahead of its inputs.
-    fn connect(
-        &mut self,
-        db: &'db Database,
-        node: Node<'db>,
-        run: Option<NodeIndex>,
-        runs: &FxHashMap<Node<'db>, NodeIndex>,
-    ) {
-        let (graph, task) = (&mut self.graph, node.task(db));
-        let mut ahead = |job| {
-            let index = graph.add_node(job);
-            run.map(|run| graph.add_edge(index, run, ()));
-            index
-        };
-        let mut takes_layers = run;
-        if let Task::Step { site, role, .. } = task {
-            match (role, &site.step.work) {
-                (Role::Read, Work::Read(entries)) if entries.len() > 1 => {
-                    entries.iter().for_each(|entry| _ = ahead(Job::Parse(entry.file)));
-                }
-                (Role::Transform(layers), _)
-                    if run.is_none() || !layers.is_empty() || renders(&site.step.declared.operation) =>
-                {
-                    takes_layers = Some(ahead(Job::Prepare(node)));
-                }
-                _ => {}
-            }
-        }
-        let layers = task.layers().iter();
-        let exits = layers.flat_map(|layer| {
-            plan(db, *layer).iter().flat_map(|plan| plan.exit.nodes.iter().copied()).chain(layer.input(db))
-        });
-        for (earlier, later) in exits.map(|exit| (exit, takes_layers)).chain(task.inputs().map(|input| (input, run))) {
-            later.map(|later| graph.add_edge(runs[&earlier], later, ()));
-        }
+        Ok(Schedule { root, graph, budget, with_findings: Vec::new() })
     }
 
     /// Fails only if the budget runs out. Any other fault is in the result of its step.
-    pub fn run(&self, db: &'db Database) -> Result<(), Faults> {
-        let waiting: Vec<u32> =
-            self.graph.node_indices().map(|job| self.graph.neighbors_directed(job, Incoming).count() as u32).collect();
-        let weigh = |job: NodeIndex| (job, weight(db, self.graph[job]));
-        let mut ready: Vec<_> =
-            self.graph.node_indices().rev().filter(|job| waiting[job.index()] == 0).map(weigh).collect();
+    pub fn run(&mut self, db: &'db Database) -> Result<(), Faults> {
+        let graph = &self.graph;
+        let waiting = |job| graph.neighbors_directed(job, Incoming).count() as u32;
+        let weigh = |job: NodeIndex| (job, graph[job].1);
+        let mut ready: Vec<_> = graph.node_indices().rev().filter(|job| waiting(*job) == 0).map(weigh).collect();
         // The last is taken first. The longest jobs should be, so that none is left to run alone at the end.
         ready.sort_by_key(|(_, weight)| weight / LARGE_FILE);
-        let progress = Progress {
-            graph: &self.graph,
-            budget: &self.budget,
-            waiting: waiting.into_iter().map(AtomicU32::new).collect(),
-        };
+        let waiting = graph.node_indices().map(waiting).map(AtomicU32::new).collect();
+        let progress = Progress { graph, budget: &self.budget, waiting, with_findings: Mutex::default() };
         db.shared().threads.drain(&progress, db, ready);
+        let found = progress.with_findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.with_findings = found.into_values().collect();
         Ok(self.budget.check(db)?)
+    }
+
+    /// The nodes that run, in a fixed order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'db>> {
+        self.graph.node_weights().filter_map(|(job, _)| if let Job::Run(node) = job { Some(*node) } else { None })
     }
 
     /// What the steps found that is no error, in a fixed order.
     pub fn findings(&self, db: &'db Database) -> impl Iterator<Item = &'db Fault> {
-        self.nodes().flat_map(|node| outcome(db, node).iter().flat_map(|outcome| &outcome.findings))
-    }
-
-    /// What runs before the build finishes, in a fixed order.
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'db>> {
-        self.graph.node_weights().filter_map(|job| if let Job::Run(node) = job { Some(*node) } else { None })
-    }
-}
-
-/// Whether preparing the operation makes resources, and so is worth doing ahead.
-fn renders(operation: &Operation) -> bool {
-    use Operation::{ConfigMapGenerator, Generators, HelmCharts, SecretGenerator};
-    matches!(operation, ConfigMapGenerator(_) | SecretGenerator(_) | HelmCharts(_) | Generators(_))
-}
-
-/// Roughly how many bytes a job has to read. Running another program outweighs any file.
-fn weight(db: &Database, job: Job) -> u64 {
-    let (Job::Prepare(node) | Job::Run(node)) = job else {
-        return if let Job::Parse(file) = job { file.size(db) } else { 0 };
-    };
-    let Some(site) = node.task(db).site() else { return 0 };
-    match (&site.step.work, &site.step.declared.operation) {
-        (Work::Read(entries), _) => entries.iter().map(|entry| entry.file.size(db)).sum(),
-        (_, Operation::HelmCharts(_) | Operation::Generators(_)) => u64::MAX,
-        _ => 0,
+        self.with_findings.iter().flat_map(|node| outcome(db, *node).iter().flat_map(|outcome| &outcome.findings))
     }
 }
 
@@ -193,10 +146,11 @@ fn count_uses<'db>(db: &'db Database, root: Layer<'db>, layers: &[Layer<'db>]) {
 }
 
 struct Progress<'a, 'db> {
-    graph: &'a DiGraph<Job<'db>, ()>,
+    graph: &'a DiGraph<(Job<'db>, u64), ()>,
     budget: &'a Budget,
     /// How many inputs each job still waits for.
     waiting: Vec<AtomicU32>,
+    with_findings: Mutex<BTreeMap<NodeIndex, Node<'db>>>,
 }
 
 impl Tasks for Progress<'_, '_> {
@@ -207,11 +161,15 @@ impl Tasks for Progress<'_, '_> {
         if self.budget.check(db).is_err() {
             return;
         }
-        match self.graph[job] {
+        match self.graph[job].0 {
             Job::Parse(file) => _ = parsed_file(db, file),
             Job::Prepare(node) => _ = action(db, node),
             Job::Run(node) => {
-                outcome(db, node).iter().for_each(|outcome| self.budget.charge_run(node.task(db), outcome))
+                let outcome = outcome(db, node).as_ref();
+                self.budget.charge(outcome.map_or(0, |outcome| outcome.cost));
+                if outcome.is_ok_and(|outcome| !outcome.findings.is_empty()) {
+                    self.with_findings.lock().unwrap_or_else(PoisonError::into_inner).insert(job, node);
+                }
             }
         }
         let is_ready = |later: &NodeIndex| self.waiting[later.index()].fetch_sub(1, Ordering::AcqRel) == 1;

@@ -125,7 +125,8 @@ impl<'r> Directory<'r> {
     const CROWDED: usize = 16;
 
     fn new(resources: &'r [Resource], binding: Binding) -> Self {
-        let (by_name, by_name_and_namespace, moves, by_identity) = Default::default();
+        let by_name = FxHashMap::with_capacity_and_hasher(resources.len() / 2, FxBuildHasher);
+        let (by_name_and_namespace, moves, by_identity) = Default::default();
         let mut directory = Directory { resources, binding, by_name, by_name_and_namespace, moves, by_identity };
         for resource in resources {
             for (_, name) in former(resource, binding) {

@@ -19,7 +19,9 @@ use crate::failure::{Failure, Outcome};
 use crate::terminal::tell;
 
 /// One save is several events. A round starts once they have paused for this long.
-const SETTLED: Duration = Duration::from_millis(10);
+const SETTLED: Duration = Duration::from_millis(20);
+/// The same, after an event that ends a save.
+const SAVED: Duration = Duration::from_millis(1);
 
 struct Watch {
     watcher: RecommendedWatcher,
@@ -64,12 +66,29 @@ impl Shared {
         let mut changed = BTreeSet::new();
         while changed.is_empty() {
             let first = events.recv().map_err(Failure::cannot("watch for changes"))?;
-            let burst = std::iter::successors(Some(first), |_| events.recv_timeout(SETTLED).ok());
+            let burst = std::iter::successors(Some(first), |last| events.recv_timeout(pause_after(last)).ok());
             // A file that is written without pause must not hold the round back for ever.
             burst.take(10_000).for_each(|event| changed.extend(self.lock().changed_by(event)));
         }
         Ok(changed.into_iter().collect())
     }
+}
+
+fn pause_after(event: &Event) -> Duration {
+    match event.kind {
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) => SAVED,
+        // An editor may first rename the old file to a backup, whose name ends otherwise.
+        EventKind::Modify(ModifyKind::Name(_))
+            if event.paths.last().is_some_and(|path| is_yaml(path) && path.exists()) =>
+        {
+            SAVED
+        }
+        _ => SETTLED,
+    }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 impl Observer for Shared {

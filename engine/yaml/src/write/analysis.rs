@@ -1,16 +1,17 @@
 //! Which styles a string can be written in, and which one go-yaml picks.
 
-use crate::Style;
-use crate::Tag;
 use crate::resolve::{parse_bool, resolve, resolve_v2};
+use crate::{Style, Tag, scan};
 
 const COLON: u8 = 1;
 const HASH: u8 = 1 << 1;
 const LINE_FEED: u8 = 1 << 2;
 const TAB: u8 = 1 << 3;
 const FLOW_INDICATOR: u8 = 1 << 4;
-/// A control character, or part of a character outside ASCII.
+/// A character that is escaped, or a line break other than a line feed.
 const UNUSUAL: u8 = 1 << 5;
+/// Part of a character outside ASCII.
+const WIDE: u8 = 1 << 6;
 
 const CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -23,6 +24,7 @@ const CLASSES: [u8; 256] = {
             b'\t' => TAB,
             b',' | b'?' | b'[' | b']' | b'{' | b'}' => FLOW_INDICATOR,
             b' '..=b'~' => 0,
+            0x80.. => WIDE,
             _ => UNUSUAL,
         };
         byte += 1;
@@ -56,10 +58,12 @@ pub(crate) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     #[inline]
     pub fn of(text: &'a str) -> Analysis<'a> {
-        Analysis { text, classes: text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]) }
+        let classes = text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]);
+        let is_unusual = classes & WIDE != 0 && has_unusual_wide(text);
+        Analysis { text, classes: if is_unusual { classes | UNUSUAL } else { classes } }
     }
 
-    /// Whether the text is printable ASCII, tabs and line feeds.
+    /// Whether the text is printable characters, tabs and line feeds.
     pub fn is_usual(self) -> bool {
         self.classes & UNUSUAL == 0
     }
@@ -146,6 +150,19 @@ impl<'a> Analysis<'a> {
             && (self.classes & COLON == 0 || !memchr::memchr_iter(b':', bytes).any(starts_value))
             && (self.classes & HASH == 0 || !self.text.contains(" #"))
     }
+}
+
+#[cold]
+fn has_unusual_wide(text: &str) -> bool {
+    let next = |from| scan::find(text.as_bytes(), from, |word| word & scan::HIGH);
+    let mut at = next(0);
+    while let Some(character) = text[at..].chars().next() {
+        if !is_printable(character) || is_break(character) {
+            return true;
+        }
+        at = next(at + character.len_utf8());
+    }
+    false
 }
 
 pub(super) fn is_break(c: char) -> bool {

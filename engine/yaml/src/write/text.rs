@@ -112,9 +112,9 @@ impl<'a> Lines<'a> {
     fn single_quoted(&mut self, text: &str, indent: usize, width: usize) {
         let text: Cow<str> = if text.contains('\'') { text.replace('\'', "''").into() } else { text.into() };
         self.out.push('\'');
-        let mut rest = &*text;
+        let (mut rest, is_ascii) = (&*text, text.is_ascii());
         while !rest.is_empty() {
-            let (line, line_break) = take_line(&mut rest, text.is_ascii());
+            let (line, line_break) = take_line(&mut rest, is_ascii);
             if !line.is_empty() && self.at_line_start() {
                 self.new_line(indent);
             }
@@ -162,8 +162,8 @@ impl<'a> Lines<'a> {
 
 /// Takes a line, and the break that ends it, off the front of `rest`.
 #[inline]
-fn take_line<'a>(rest: &mut &'a str, is_ascii: bool) -> (&'a str, Option<char>) {
-    let end = if is_ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
+fn take_line<'a>(rest: &mut &'a str, only_line_feeds: bool) -> (&'a str, Option<char>) {
+    let end = if only_line_feeds { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
     let (line, tail) = rest.split_at(end.unwrap_or(rest.len()));
     let mut tail = tail.chars();
     let line_break = tail.next();
