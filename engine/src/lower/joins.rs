@@ -3,6 +3,7 @@
 //! Outputs with no step in common are simply put side by side. Two that have some are merged against the latest of
 //! those, which may themselves need joining first.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
@@ -51,6 +52,7 @@ pub(super) struct Joins<'a, 'db> {
     steps: Vec<Node<'db>>,
     nodes: Vec<Node<'db>>,
     known: FxHashMap<Tips, Inputs<'db>>,
+    standing: OnceCell<Vec<usize>>,
 }
 
 impl<'a, 'db> Joins<'a, 'db> {
@@ -59,7 +61,8 @@ impl<'a, 'db> Joins<'a, 'db> {
             let by_name = order.graph.node_weights().enumerate().map(|(rank, step)| (step.name.clone(), rank));
             Arc::new(Ranks { prefix: prefix.clone(), by_name: by_name.collect() })
         });
-        Joins { db, order, input, ranks, steps: Vec::new(), nodes: Vec::new(), known: FxHashMap::default() }
+        let (steps, nodes, known, standing) = Default::default();
+        Joins { db, order, input, ranks, steps, nodes, known, standing }
     }
 
     pub fn add_step(&mut self, node: Node<'db>, scope: Scope) {
@@ -93,13 +96,16 @@ impl<'a, 'db> Joins<'a, 'db> {
             return known.clone();
         }
         joined.ranks.clone_from(&self.ranks);
+        let order = self.order;
+        let standing = self.standing.get_or_init(|| standings(order));
+        let standing = |step: &NodeIndex| standing[step.index()];
         let lineage = |&tip: &NodeIndex| {
             let mut steps: Vec<NodeIndex> = self.order.ancestors(&[tip]).into_iter().chain([tip]).collect();
-            steps.sort_unstable();
+            steps.sort_unstable_by_key(standing);
             steps
         };
         let mut lineages: Vec<Vec<NodeIndex>> = tips.steps.iter().map(lineage).collect();
-        lineages.sort_unstable();
+        lineages.sort_unstable_by(|a, b| a.iter().map(standing).cmp(b.iter().map(standing)));
         joined.nodes = self.join_relatives(joined.nodes, &lineages, context).0;
         self.known.insert(tips, joined.clone());
         joined
@@ -138,4 +144,20 @@ impl<'a, 'db> Joins<'a, 'db> {
         }
         (joined, reached)
     }
+}
+
+/// Each step's place in an order that does not depend on how branches are listed: by its distance from the sources, and
+/// then by what it says. Merging three branches gives different lists, and even conflicts, in different orders.
+fn standings(order: &Order) -> Vec<usize> {
+    let mut keys: Vec<(usize, String, usize)> = Vec::new();
+    for index in order.graph.node_indices() {
+        let step = &order.graph[index].step;
+        let depth = order.inputs(index).iter().map(|input| keys[input.index()].0 + 1).max().unwrap_or(0);
+        let text = (!step.is_source()).then(|| compose_yaml::to_json(&step.declared.written).ok()).flatten();
+        keys.push((depth, text.unwrap_or_default(), index.index()));
+    }
+    keys.sort_unstable();
+    let mut standings = vec![0; keys.len()];
+    keys.iter().enumerate().for_each(|(standing, (.., step))| standings[*step] = standing);
+    standings
 }

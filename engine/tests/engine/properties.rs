@@ -101,9 +101,10 @@ fn the_listed_order_of_independent_branches_does_not_change_the_resources() {
     let (mut built, mut refused) = (0, 0);
     for seed in seeds(150) {
         let mut rng = Rng::with_seed(seed);
-        // Each step follows the files or an earlier step, so `after` alone says what it sees.
+        // Each step follows the files or earlier steps, so `after` alone says what it sees.
         let step = |number: usize| {
-            format!("- {{name: s{number}, after: [s{}], {}}}\n", rng.usize(..number), operation(&mut rng))
+            let after: Vec<String> = (0..rng.usize(1..3)).map(|_| format!("s{}", rng.usize(..number))).collect();
+            format!("- {{name: s{number}, after: [{}], {}}}\n", after.join(", "), operation(&mut rng))
         };
         let mut steps: Vec<String> = (1..6).map(step).collect();
         steps.push("- {name: s0, resources: [app.yaml]}\n".to_owned());
@@ -134,7 +135,7 @@ fn variables_after(branches: &[Vec<char>]) -> String {
 }
 
 #[test]
-fn two_branches_that_order_a_list_differently_give_one_result() {
+fn branches_that_order_a_list_differently_give_one_result() {
     for seed in seeds(150) {
         let mut rng = Rng::with_seed(seed);
         let mut names = || {
@@ -142,9 +143,10 @@ fn two_branches_that_order_a_list_differently_give_one_result() {
             rng.shuffle(&mut names);
             names.split_off(rng.usize(..3))
         };
-        let (one, other) = (names(), names());
-        let result = variables_after(&[one.clone(), other.clone()]);
-        assert_eq!(result, variables_after(&[other, one]), "seed {seed}");
+        let mut branches = [names(), names(), names()];
+        let result = variables_after(&branches);
+        rng.shuffle(&mut branches);
+        assert_eq!(result, variables_after(&branches), "seed {seed}");
     }
 }
 

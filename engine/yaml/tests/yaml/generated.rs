@@ -6,7 +6,10 @@ use saphyr_parser::{Event, Parser};
 
 use crate::{FILE, printed, resource};
 
-const ROUNDS: u64 = 2000;
+/// `PROPERTY_SEEDS=50000` searches further.
+fn rounds() -> u64 {
+    std::env::var("PROPERTY_SEEDS").map_or(2000, |count| count.parse().expect("PROPERTY_SEEDS is a number"))
+}
 
 const WORDS: &[&str] = &[
     "a",
@@ -27,6 +30,11 @@ const WORDS: &[&str] = &[
     "😀",
     "1",
     "yes",
+    "null",
+    "0755",
+    "1e3",
+    "2001-02-03",
+    "a\tb",
     "~",
     "[",
     "}",
@@ -54,8 +62,19 @@ fn string(rng: &mut Rng) -> Value {
     Value::string(text, Span::NONE).with_style(rng.choice(styles).unwrap())
 }
 
+/// Mostly a string, and otherwise a scalar of another type, spelt as it is printed.
+fn scalar(rng: &mut Rng) -> Value {
+    let text = match rng.u8(..12) {
+        0 => rng.i64(..).to_string(),
+        1 => format!("{}.5", rng.i16(..)),
+        2 => rng.choice(["true", "false", "null"]).unwrap().to_owned(),
+        _ => return string(rng),
+    };
+    Value::untagged(text, Span::NONE)
+}
+
 fn collection(rng: &mut Rng, depth: usize) -> Value {
-    let child = |rng: &mut Rng| if depth > 0 && rng.bool() { collection(rng, depth - 1) } else { string(rng) };
+    let child = |rng: &mut Rng| if depth > 0 && rng.bool() { collection(rng, depth - 1) } else { scalar(rng) };
     let mut entries: Vec<_> = (0..rng.usize(..4)).map(|_| Entry { key: string(rng), value: child(rng) }).collect();
     entries.sort_by(|a, b| a.name().cmp(b.name()));
     entries.dedup_by(|a, b| a.name() == b.name());
@@ -94,7 +113,7 @@ fn agrees_with_saphyr(text: &str) {
 
 #[test]
 fn what_is_written_reads_back_the_same_here_and_in_saphyr() {
-    for seed in 0..ROUNDS {
+    for seed in 0..rounds() {
         let tree = collection(&mut Rng::with_seed(seed), 3);
         for text in [printed(&tree), to_yaml(&tree)] {
             for dialect in [Dialect::Resource, Dialect::Manifest] {
@@ -116,7 +135,7 @@ fn forms_that_no_writer_here_uses_read_as_in_saphyr() {
 
 #[test]
 fn damaged_text_gives_a_value_or_an_error_within_the_text() {
-    for seed in 0..ROUNDS * 5 {
+    for seed in 0..rounds() * 5 {
         let mut rng = Rng::with_seed(seed);
         let mut text = to_yaml(&collection(&mut rng, 1));
         for _ in 0..rng.usize(1..5) {
