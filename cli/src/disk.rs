@@ -51,11 +51,9 @@ impl World for Disk {
     fn probe(&self, path: &Path) -> io::Result<FileType> {
         self.observer.iter().for_each(|observer| observer.before(Look::Probe, path));
         let metadata = fs::symlink_metadata(path)?;
+        huge_pages::count_file(if metadata.is_file() { metadata.len() } else { 0 });
         Ok(match metadata.file_type() {
-            kind if kind.is_file() => {
-                huge_pages::count_file(metadata.len());
-                FileType::File(metadata.len())
-            }
+            kind if kind.is_file() => FileType::File(metadata.len()),
             kind if kind.is_dir() => FileType::Folder,
             kind if kind.is_symlink() => FileType::Link(dunce::simplified(&fs::read_link(path)?).to_owned()),
             _ => FileType::Special,

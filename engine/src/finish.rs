@@ -1,6 +1,7 @@
 //! Ends a build: bind references, run global steps, bind new references, hash, expand vars, drop local configuration,
 //! sort. Without global steps nothing needs binding ahead of the hash, and the order is exactly kustomize's.
 
+mod arrangement;
 mod build_view;
 pub(crate) mod global;
 mod metadata;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use compose_yaml::Span;
 use ecow::EcoVec;
 
+use self::arrangement::Arrangement;
 use self::global::Deferred;
 use self::references::Binding;
 use crate::diagnostic::{Fault, Faults, Result};
@@ -20,7 +22,7 @@ use crate::kubernetes::config::Config;
 use crate::manifest::Settings;
 use crate::options::Options;
 use crate::program::Runner;
-use crate::resource::{Author, Resource, Stamp, check_distinct, validate};
+use crate::resource::{Author, Resource, Stamp, validate};
 use crate::reuse::Reuse;
 use crate::schema::Schema;
 use crate::threads::Threads;
@@ -67,6 +69,7 @@ pub(crate) struct LastBuild {
     hashed: Reuse<Resource>,
     references: references::Followed,
     finished: Reuse<Resource>,
+    arrangement: Arrangement,
 }
 
 impl Stage<'_> {
@@ -136,9 +139,7 @@ pub(crate) fn build(
         validate(&resource.document)?;
         wanted.write(resource, author)
     })?;
-    let (local, mut resources): (Vec<Resource>, _) = finished.into_iter().partition(metadata::is_local);
-    check_distinct(resources.iter())?;
-    order.sort(&mut resources);
+    let (resources, local) = last.arrangement.apply(&order, finished)?;
     Ok(Finished { resources, local, findings, vars, span: stage.span })
 }
 

@@ -33,9 +33,10 @@ impl<'a> Order<'a> {
         }
     }
 
-    pub fn sort(&self, resources: &mut [Resource]) {
+    /// Sorts `places`, which are indices into `resources`.
+    pub fn sort(&self, resources: &[Resource], places: &mut [usize]) {
         let Order::Legacy { first, last } = self else { return };
-        let distinct: rustc_hash::FxHashSet<&Gvk> = resources.iter().map(|resource| &resource.id.gvk).collect();
+        let distinct: rustc_hash::FxHashSet<&Gvk> = places.iter().map(|place| &resources[*place].id.gvk).collect();
         let mut types: Vec<(isize, String, Gvk)> =
             distinct.into_iter().map(|gvk| (rank(&gvk.kind, first, last), gvk.sort_text(), gvk.clone())).collect();
         types.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
@@ -47,8 +48,8 @@ impl<'a> Order<'a> {
         }
         let positions: FxHashMap<&Gvk, usize> =
             types.iter().enumerate().map(|(position, (.., gvk))| (gvk, position)).collect();
-        resources.sort_by_cached_key(|resource| {
-            let id = &resource.id;
+        places.sort_by_cached_key(|place| {
+            let id = &resources[*place].id;
             let namespace = if id.namespace.is_empty() { "~X" } else { &id.namespace };
             (positions[&id.gvk], [namespace, "|", if id.name.is_empty() { "~N" } else { &id.name }].concat())
         });

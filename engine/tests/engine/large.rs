@@ -13,13 +13,14 @@ fn app(number: usize, rng: &mut Rng) -> [(String, String); 2] {
     let [other, account] = [(); 2].map(|()| rng.usize(..4));
     let prefix = if rng.u8(..4) == 0 { "namePrefix: old-" } else { "" };
     let generated = if rng.u8(..5) == 0 { format!("spare{number}") } else { format!("settings{number}") };
+    let local = if rng.u8(..4) == 0 { ", annotations: {config.kubernetes.io/local-config: x}" } else { "" };
     let manifest = format!(
         "resources: [all.yaml]\n{prefix}\nconfigMapGenerator: [{{name: {generated}, literals: [level={}]}}]",
         rng.u8(..3)
     );
     let resources = format!(
         "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: robot{number}, namespace: team{}}}}}\n---\n\
-         {{apiVersion: v1, kind: Pod, metadata: {{name: pod{number}}}, spec: {{serviceAccountName: robot{account},\n \
+         {{apiVersion: v1, kind: Pod, metadata: {{name: pod{number}{local}}}, spec: {{serviceAccountName: robot{account},\n \
          volumes: [{{name: v, configMap: {{name: settings{other}}}}}], priority: {}}}}}\n---\n\
          {{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: grant{number}}},\n \
          subjects: [{{kind: ServiceAccount, name: robot{account}, namespace: team{}}}]}}\n",
@@ -76,6 +77,7 @@ fn a_large_build_is_the_same_warm_as_cold() {
 fn an_edit_to_one_base_leaves_the_other_documents_unprinted() {
     let (files, rng) = (Memory::default(), &mut Rng::with_seed(1));
     (0..APPS).flat_map(|number| app(number, rng)).for_each(|(path, text)| files.write(path, text));
+    files.write("a50/all.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: pod50}}");
     let apps: Vec<String> = (0..APPS).map(|number| format!("../a{number}")).collect();
     files.write(ROOT, format!("{{resources: [{}], namespace: prod, namePrefix: eu-}}", apps.join(", ")));
     let mut engine = Engine::new(files.clone(), options(1));
