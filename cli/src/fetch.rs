@@ -7,10 +7,11 @@ mod http;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use compose_engine::Remote;
+use parking_lot::Mutex;
 
 use crate::process::Scratch;
 
@@ -40,13 +41,7 @@ impl Fetcher {
             }),
             // Not remembered, so that `--watch` pulls a chart again when its folder is deleted.
             Remote::Chart { pull, folder, .. } => {
-                let turn = self
-                    .pulls
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(folder.clone())
-                    .or_default()
-                    .clone();
+                let turn = self.pulls.lock().entry(folder.clone()).or_default().clone();
                 let _turn = turn.lock();
                 if !folder.is_dir() {
                     self.check_online()?;
@@ -59,7 +54,7 @@ impl Fetcher {
     }
 
     fn once(&self, key: String, fetch: impl FnOnce() -> io::Result<(PathBuf, Option<Scratch>)>) -> io::Result<PathBuf> {
-        let cell = self.fetched.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let cell = self.fetched.lock().entry(key).or_default().clone();
         let fetched = cell.get_or_init(|| fetch().map_err(|error| error.to_string()));
         fetched.as_ref().map(|(path, _)| path.clone()).map_err(|message| io::Error::other(message.clone()))
     }

@@ -7,11 +7,12 @@ mod tree;
 
 use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use compose_engine::{Exit, Program, ProgramOutput};
+use parking_lot::Mutex;
 
 pub use leftovers::{Scratch, remove_folders};
 
@@ -108,7 +109,7 @@ impl Capture {
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                     read => read.unwrap_or(0),
                 };
-                let mut bytes = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut bytes = shared.lock();
                 bytes.extend_from_slice(&piece[..length]);
                 if length == 0 || !wants_more(&mut bytes) {
                     return;
@@ -119,10 +120,10 @@ impl Capture {
     }
 
     fn len(&self) -> usize {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner).len()
+        self.bytes.lock().len()
     }
 
     fn take(self) -> Vec<u8> {
-        std::mem::take(&mut self.bytes.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.bytes.lock())
     }
 }

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use compose_engine::{FileType, Program, ProgramOutput, Remote, World};
+use parking_lot::RwLock;
 
 use self::checkout::Checkout;
 use self::git::{Kind, Object, Repository};
@@ -61,7 +62,7 @@ impl Revision {
         if !path.starts_with(&self.0.repository.top) {
             return Some(path.to_owned());
         }
-        let fetched = self.0.fetched.read().unwrap_or_else(PoisonError::into_inner);
+        let fetched = self.0.fetched.read();
         let (seen, real) = path.ancestors().find_map(|above| fetched.get_key_value(above))?;
         Some(real.iter().chain(path.strip_prefix(seen).ok()?).collect())
     }
@@ -142,7 +143,7 @@ impl World for Revision {
         }
         let real = disk.fetch(&remote)?;
         let seen = seen.unwrap_or_else(|| real.clone());
-        fetched.write().unwrap_or_else(PoisonError::into_inner).insert(seen.clone(), real);
+        fetched.write().insert(seen.clone(), real);
         Ok(seen)
     }
 }

@@ -6,10 +6,11 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::Arc;
 
 use compose_yaml::{FileId, Span};
 use indexmap::IndexMap;
+use parking_lot::{RwLock, RwLockReadGuard};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use salsa::Setter;
 
@@ -117,7 +118,7 @@ impl Database {
         for file in stale {
             let (status, size) = self.shared.probe(file.path(self));
             let index = file.id(self).0 as usize - 1;
-            self.shared.files.write().unwrap_or_else(PoisonError::into_inner)[index].1 = size;
+            self.shared.files.write()[index].1 = size;
             if *file.status(self) != status {
                 file.set_status(self).to(status);
             }
@@ -129,7 +130,7 @@ impl Database {
 
 impl Shared {
     fn files(&self) -> RwLockReadGuard<'_, Files> {
-        self.files.read().unwrap_or_else(PoisonError::into_inner)
+        self.files.read()
     }
 
     fn probe(&self, path: &Path) -> (Status, u64) {
@@ -165,9 +166,14 @@ impl File {
         }
         let (status, size) = shared.probe(path);
         let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
-        let mut files = shared.files.write().unwrap_or_else(PoisonError::into_inner);
+        let mut files = shared.files.write();
         let id = FileId(files.len() as u32 + 1);
         files.entry(key).or_insert_with(|| (File::new(db, path, id, status, 0), size)).0
+    }
+
+    /// The place for a fault that is about the file as a whole.
+    pub fn start(self, db: &dyn Db) -> Span {
+        Span { file: self.id(db), start: 0, end: 0 }
     }
 
     /// Untracked: a query that acts on the size must also read the revision.

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use compose_yaml::Span;
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 
 use crate::code::Code;
 use crate::db::{Database, Db, File, Status};
@@ -70,7 +71,7 @@ impl Engine {
 
     /// Tells the engine that these files or folders were changed, created or deleted. It notices nothing by itself.
     pub fn refresh(&mut self, changed: &[PathBuf]) {
-        self.db.get_mut().unwrap_or_else(PoisonError::into_inner).refresh(changed);
+        self.db.get_mut().refresh(changed);
     }
 
     /// What each step has cost since the last call. Empty unless [`Options::timings`] is set.
@@ -87,7 +88,7 @@ impl Engine {
     }
 
     pub(crate) fn handle(&self) -> Database {
-        self.db.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.db.lock().clone()
     }
 
     pub(crate) fn with_db<T>(&self, work: impl FnOnce(&Database) -> Result<T, Faults>) -> Result<T, Error> {

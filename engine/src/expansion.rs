@@ -7,6 +7,7 @@ use compose_yaml::{Shape, Span, Style, Tag, Value};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::generated::wrapped_base64;
+use crate::go;
 
 type Lookup<'a> = dyn FnMut(&str) -> Option<Value> + 'a;
 
@@ -108,11 +109,7 @@ impl<'a> Primitive<'a> {
     pub fn of(value: &'a Value) -> Option<Primitive<'a>> {
         let text = value.as_scalar()?;
         match value.tag() {
-            Tag::Bool => match text {
-                "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(Primitive::Bool(true)),
-                "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(Primitive::Bool(false)),
-                _ => None,
-            },
+            Tag::Bool => go::parse_bool(text).map(Primitive::Bool),
             Tag::Int => text.parse().ok().map(Primitive::Int),
             Tag::Float => {
                 let is_digit = |c: char| c.is_ascii_digit();

@@ -7,6 +7,7 @@ pub(crate) mod global;
 mod metadata;
 mod references;
 mod sort;
+mod suffixes;
 mod vars;
 
 use std::sync::Arc;
@@ -30,6 +31,14 @@ use crate::transform::about;
 use crate::transform::generators::add_hash;
 use crate::transform::probe::Probe;
 use crate::transform::vars::Var;
+
+/// The names under which the parts of finishing stand in a resource's history, as if they were steps.
+pub(crate) mod part {
+    pub const HASH: &str = "(hash)";
+    pub const REFERENCES: &str = "(references)";
+    pub const VARS: &str = "(vars)";
+    pub const FINISH: &str = "(finish)";
+}
 
 /// What finishing may consult.
 pub(crate) struct Stage<'a> {
@@ -125,17 +134,17 @@ pub(crate) fn build(
     let order = sort::Order::new(settings.sort_options.as_deref(), stage.options.reorder)?;
     let follows = deferred.is_some() || has_bindings;
     let findings = if follows { run_global_steps(stage, &mut resources, deferred)? } else { Vec::new() };
-    let hashed = stage.each_reusing("(hash)", &resources, &last.hashed, |resource, author| {
+    let hashed = stage.each_reusing(part::HASH, &resources, &last.hashed, |resource, author| {
         resource.adopt_hash_wish(author);
         add_hash(resource, author)
     })?;
     let named = match follows {
-        true => references::add_suffixes(stage, &resources, &hashed)?,
+        true => suffixes::add(stage, &resources, &hashed)?,
         false => references::bind(stage, &hashed, Binding::ByText, &last.references)?,
     };
     let expanded = vars::expand(stage, named, &vars)?;
     let wanted = metadata::Wanted::new(settings, stage.options);
-    let finished = stage.each_reusing("(finish)", &expanded, &last.finished, |resource, author| {
+    let finished = stage.each_reusing(part::FINISH, &expanded, &last.finished, |resource, author| {
         validate(&resource.document)?;
         wanted.write(resource, author)
     })?;

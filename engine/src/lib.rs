@@ -32,6 +32,7 @@ mod function;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod generated;
+mod go;
 pub mod graph;
 mod image;
 mod join;
@@ -70,8 +71,9 @@ pub use function::script::serve_script;
 pub use manifest::json_schema::composition_schema;
 pub use migrate::{FileChange, MigrateOptions, Migration, OutputChange};
 pub use options::{FunctionOptions, HelmOptions, IfMissing, LoadRestrictor, Options, Reorder};
-pub use output::{Build, Document, SecretField};
+pub use output::{Build, Document};
 pub use program::{Exit, Program, ProgramOutput};
+pub use provenance::secrets::SecretField;
 pub use remote::Remote;
 pub use report::{Diagnostic, Error, Place};
 pub use timings::Timing;

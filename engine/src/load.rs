@@ -81,7 +81,7 @@ impl Home {
     }
 
     pub fn span(&self, db: &dyn Db) -> Span {
-        Span { file: self.manifest.id(db), start: 0, end: 0 }
+        self.manifest.start(db)
     }
 }
 

@@ -6,6 +6,7 @@ use compose_yaml::{Shape, Span};
 
 use crate::diagnostic::{Fault, Faults};
 use crate::limits::{self, Meter};
+use crate::provenance::secrets::SecretField;
 use crate::report::Diagnostic;
 use crate::resource::{Id, Resource};
 use crate::reuse::Reuse;
@@ -18,16 +19,6 @@ pub struct Build {
     documents: Vec<Document>,
     warnings: Vec<Diagnostic>,
     pub(crate) secret_fields: Vec<SecretField>,
-}
-
-/// A scalar of the output that holds a secret.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SecretField {
-    /// Its resource's index in [`Build::documents`].
-    pub document: usize,
-    /// The keys that lead to it. An item of a list goes by its `name`, or is the empty string.
-    pub path: Vec<String>,
 }
 
 /// One resource of the output.

@@ -2,6 +2,7 @@
 //!
 //! None of that needs the step's input, so it does not wait for the steps above it.
 
+mod builtin_plugins;
 mod charts;
 pub(crate) mod configuration;
 mod functions;
@@ -33,7 +34,7 @@ use crate::lower::origin::Origin;
 use crate::lower::{Site, routes};
 use crate::manifest::decode::{Mode, Spanned};
 use crate::manifest::shapes::{self, Pairs, Selector, Text};
-use crate::manifest::{Kind, Operation};
+use crate::manifest::{Kind, Operation, kustomization};
 use crate::resource::Resource;
 use crate::transform::images::{self, Images};
 use crate::transform::labels::{Labels, Reach};
@@ -158,10 +159,7 @@ impl Preparer<'_> {
     /// The name of the layer's kustomization. `buildMetadata` goes by one that is superseded too, for as long as it is
     /// there, so that migrating a base does not change the output of any root.
     fn kustomization(self) -> Option<&'static str> {
-        let locate = |name: &str| files::locate(self.db, self.home.folder.path(self.db), name.as_ref());
-        crate::manifest::kustomization::FILE_NAMES
-            .into_iter()
-            .find(|name| *locate(name).status(self.db) == crate::db::Status::File)
+        files::present(self.db, self.home.folder, kustomization::FILE_NAMES).next().map(|(name, _)| name)
     }
 
     fn labels(self, entries: &[Spanned<shapes::Labels>]) -> Vec<Pass> {

@@ -13,7 +13,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use crate::field::{Location, Place, locate_var};
-use crate::finish::Finished;
+use crate::finish::{Finished, part};
 use crate::resource::{Identity, Resource};
 use crate::transform::vars::Var;
 
@@ -34,9 +34,8 @@ impl<'r> Census<'r> {
 
     /// The last version of `seen`, a resource as some step saw it below `imports`. `None` if it was deleted.
     pub fn last_version(&self, imports: &str, seen: &Resource) -> Option<&'r Resource> {
-        let route = EcoString::from(imports) + seen.identity.route.as_str();
         let index = || self.all().map(|resource| (&resource.identity, resource)).collect();
-        self.by_identity.get_or_init(index).get(&Identity { route, ordinal: seen.identity.ordinal }).copied()
+        self.by_identity.get_or_init(index).get(&seen.identity.below(imports)).copied()
     }
 }
 
@@ -72,7 +71,7 @@ pub(crate) fn since<'r>(last: &'r Resource, version: &Resource) -> Vec<&'r Resou
 /// its first author, so then the step is the answer.
 pub(crate) fn written_at(version: &Resource, old: Option<&Value>, new: Option<&Value>) -> Span {
     match new {
-        _ if version.by.operation == "(hash)" => version.span(),
+        _ if version.by.operation == part::HASH => version.span(),
         Some(new) if is_finishing(version) || old.is_none_or(|old| old.span() != new.span()) => {
             new.span().or(version.by.span)
         }
@@ -154,7 +153,7 @@ pub(crate) fn vars_in<'r>(value: &Value, vars: &[Arc<Var>], census: &Census<'r>)
     let is_used = move |name: &EcoString| text.contains(&format!("$({name})"));
     vars.iter().filter(move |var| is_used(&var.name)).filter_map(|var| {
         let last = census.all().find(|resource| resource.past.vars.contains(&var.name))?;
-        let read = last.history().find(|version| !matches!(version.by.operation, "(vars)" | "(finish)"))?;
+        let read = last.history().find(|version| !matches!(version.by.operation, part::VARS | part::FINISH))?;
         Some((String::new(), read, locate_var(&read.document, &var.field, var.span).ok()?.0))
     })
 }

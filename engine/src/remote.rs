@@ -4,8 +4,9 @@ pub(crate) mod address;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
+
+use parking_lot::RwLock;
 
 use self::address::is_http;
 use crate::program::{Program, without_credentials};
@@ -64,7 +65,7 @@ pub(crate) struct Fetched(RwLock<Vec<(PathBuf, Remote)>>);
 
 impl Fetched {
     pub fn add(&self, path: &Path, remote: &Remote) {
-        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.write();
         if all.iter().all(|(known, _)| known != path) {
             all.push((path.to_owned(), remote.clone()));
         }
@@ -72,7 +73,7 @@ impl Fetched {
 
     /// The fetched file or repository that holds `path`, and where it lies.
     pub fn holding(&self, path: &Path) -> Option<(PathBuf, Remote)> {
-        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let all = self.0.read();
         all.iter().find(|(top, _)| path.starts_with(top)).cloned()
     }
 }

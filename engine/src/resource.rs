@@ -116,6 +116,14 @@ pub(crate) struct Author<'a> {
     pub schema: &'a Schema,
 }
 
+impl Identity {
+    /// The same resource as the importer knows it, which reaches it through `imports`.
+    pub fn below(&self, imports: &str) -> Identity {
+        let route = if imports.is_empty() { self.route.clone() } else { EcoString::from(imports) + &*self.route };
+        Identity { route, ordinal: self.ordinal }
+    }
+}
+
 impl Behavior {
     /// kustomize ignores any other word.
     pub fn named(name: &str) -> Behavior {

@@ -5,8 +5,8 @@
 
 use std::cell::LazyCell;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::resource::Resource;
@@ -45,7 +45,7 @@ impl<T: Clone, Given: PartialEq + Clone> Reuse<T, Given> {
         if resources.len() < WORTHWHILE {
             return compute((0..resources.len()).collect());
         }
-        let slot = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = || self.0.lock();
         let last = slot().take().filter(|last| last.given == *given);
         let Some(Last { answers: old, .. }) = last else {
             let answers = compute((0..resources.len()).collect());

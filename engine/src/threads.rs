@@ -7,9 +7,10 @@
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
@@ -72,7 +73,7 @@ impl Threads {
         const MOST_WAITING: usize = 8;
         let results: Vec<OnceLock<U>> = items.iter().map(|_| OnceLock::new()).collect();
         let queue = Mutex::new(items.iter().zip(&results));
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || queue.lock().next();
         let work = || std::iter::from_fn(next).for_each(|(item, result)| _ = result.set(each(item)));
         std::thread::scope(|scope| {
             for _ in 1..items.len().min(self.jobs.map_or(MOST_WAITING, NonZeroUsize::get)) {
@@ -148,7 +149,7 @@ struct Queue<W: Tasks> {
 
 impl<W: Tasks> Crew<'_, W> {
     fn queue(&self) -> MutexGuard<'_, Queue<W>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.queue.lock()
     }
 
     fn work<'scope>(&'scope self, scope: &Scope<'scope>, handle: &W::Handle) {

@@ -1,11 +1,11 @@
 //! The record of which steps ran, how long they took and how often the cache answered instead.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use compose_yaml::{FileId, Span};
 use ecow::EcoString;
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 /// What one step of one manifest cost.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Recorder {
 
     fn tally(&self, span: Span, name: &str, update: impl FnOnce(&mut Tally)) {
         if let Some(tallies) = &self.0 {
-            update(tallies.lock().unwrap_or_else(PoisonError::into_inner).entry((span, name.into())).or_default());
+            update(tallies.lock().entry((span, name.into())).or_default());
         }
     }
 
@@ -69,7 +69,7 @@ impl Recorder {
     /// Empties the record, and returns it in the order of files and lines.
     pub fn take(&self, name_of: impl Fn(FileId) -> Option<String>) -> Vec<Timing> {
         let Some(tallies) = &self.0 else { return Vec::new() };
-        let tallies = std::mem::take(&mut *tallies.lock().unwrap_or_else(PoisonError::into_inner));
+        let tallies = std::mem::take(&mut *tallies.lock());
         let timing = |((span, name), tally): ((Span, EcoString), Tally)| {
             let file = name_of(span.file);
             let hits = tally.uses.saturating_sub(tally.runs);

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
 
 use crate::program::{Program, ProgramOutput};
 use crate::remote::Remote;
@@ -59,13 +61,13 @@ impl Memory {
     /// Creates or replaces a file, and with it the folders above it.
     pub fn write(&self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) {
         let path = self.current_dir().join(path);
-        self.files.write().unwrap_or_else(PoisonError::into_inner).insert(path, content.into());
+        self.files.write().insert(path, content.into());
     }
 
     /// Deletes a file. A folder exists as long as it holds one.
     pub fn remove(&self, path: impl AsRef<Path>) {
         let path = self.current_dir().join(path);
-        self.files.write().unwrap_or_else(PoisonError::into_inner).remove(&path);
+        self.files.write().remove(&path);
     }
 }
 
@@ -75,7 +77,7 @@ impl World for Memory {
     }
 
     fn probe(&self, path: &Path) -> io::Result<FileType> {
-        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let files = self.files.read();
         match files.range(path.to_owned()..).next() {
             Some((found, content)) if found == path => Ok(FileType::File(content.len() as u64)),
             Some((found, _)) if found.starts_with(path) => Ok(FileType::Folder),
@@ -84,12 +86,12 @@ impl World for Memory {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let files = self.files.read();
         files.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
-        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let files = self.files.read();
         let inside = files.range(path.to_owned()..).map_while(|(found, _)| found.strip_prefix(path).ok());
         let mut names: Vec<OsString> = inside.filter_map(|rest| Some(rest.iter().next()?.to_owned())).collect();
         names.dedup();

@@ -4,8 +4,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::Once;
 use std::{fs, io};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::tree::{self, Tree};
 
@@ -22,7 +24,7 @@ static HANDLER: Once = Once::new();
 
 fn leftovers() -> MutexGuard<'static, Leftovers> {
     HANDLER.call_once(|| _ = ctrlc::set_handler(interrupted));
-    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+    LEFTOVERS.lock()
 }
 
 /// Keeps the lock to the end, so that nothing new starts and no thread goes on to print a result.

@@ -7,12 +7,12 @@ use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use compose_engine::Exit;
 use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
+use parking_lot::{Mutex, MutexGuard};
 
 pub struct Tree {
     pub child: Child,
@@ -62,7 +62,7 @@ struct Loan {
 impl Loan {
     fn to(group: Pid) -> Option<Loan> {
         static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let turn = TURN.lock();
         let terminal = File::open("/dev/tty").ok().filter(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()))?;
         tcsetpgrp(&terminal, group).ok()?;
         Some(Loan { terminal, _turn: turn })

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 pub struct Repository {
     /// The work tree's root, free of links.
@@ -59,12 +60,12 @@ impl Repository {
     }
 
     pub fn size(&self, object: &Object) -> io::Result<u64> {
-        self.sizes.lock().unwrap_or_else(PoisonError::into_inner).ask(object)
+        self.sizes.lock().ask(object)
     }
 
     /// The bytes as they are stored.
     pub fn content(&self, object: &Object) -> io::Result<Vec<u8>> {
-        let mut batch = self.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut batch = self.contents.lock();
         let (size, mut bytes) = (batch.ask(object)?, Vec::new());
         batch.answers.by_ref().take(size).read_to_end(&mut bytes)?;
         batch.answers.read_exact(&mut [0])?;

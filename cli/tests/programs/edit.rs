@@ -241,3 +241,13 @@ fn a_new_patch_does_not_take_in_the_comment_below_it() {
     tree.run("edit add patch --patch 'a\nb'").success();
     assert_eq!(tree.read("kustomization.yaml"), "patches:\n- path: a\n- patch: \"a\\nb\"\n      # More to come.\n");
 }
+
+/// Windows has no command line this long.
+#[cfg(unix)]
+#[test]
+fn a_glob_too_large_to_compile_is_refused() {
+    let tree = Tree::new(&[("kustomization.yaml", "resources: []")]);
+    let run = tree.run(&format!("edit remove resource '{}'", "?*".repeat(60_000)));
+    assert_eq!(run.status, 1);
+    assert!(run.stderr.contains("is not a glob"));
+}

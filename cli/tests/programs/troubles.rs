@@ -23,8 +23,10 @@ fn app() -> Tree {
     Tree::new(&[("app/kustomization.yaml", "resources: [web.yaml]\n"), ("app/web.yaml", ACCOUNT)])
 }
 
+type Make = fn(&Tree, &str);
+
 /// Each way to make something else at a path, with what a message must call it.
-fn impostors() -> [(fn(&Tree, &str), &'static str); 4] {
+fn impostors() -> [(Make, &'static str); 4] {
     [
         (|tree, path| std::os::unix::fs::symlink(tree.path(path), tree.path(path)).unwrap(), "loop of symbolic links"),
         (

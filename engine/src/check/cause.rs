@@ -47,8 +47,7 @@ impl<'r> Latecomer<'r> {
 
     fn blame(&self, mut fault: Fault) -> Fault {
         let Latecomer { last, version, found, .. } = *self;
-        let (step, name) =
-            (provenance::step_path(last, version), format!("{}/{}", version.id.gvk.kind, version.id.name));
+        let (step, name) = (provenance::step_path(last, version), version.id.short());
         let (span, what) = match (&version.previous, found.is_scalar()) {
             (None, true) => (found.span(), format!("the step `{step}` adds {name}, too late to be seen")),
             (None, false) => (version.span(), format!("the step `{step}` adds {name}, too late to be seen")),

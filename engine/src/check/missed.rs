@@ -89,7 +89,7 @@ fn examine<'r>(finished: &'r Finished, target: &Target, path: &FieldPath, known:
         }
     }
     let (last, span) = first?;
-    let message = format!("`{path}` of {}/{} keeps its placeholder", last.id.gvk.kind, last.id.name);
+    let message = format!("`{path}` of {} keeps its placeholder", last.id.short());
     let fault = Fault::new(Code::MissedTarget, path.span(), message)
         .related(span, "the replacement ran too early to see this")
         .hint("give the replacement `scope: global` and its `select` `from: /` in a composition, as `compose migrate --fix` does");

@@ -24,7 +24,7 @@ fn resource(fault: &Fault, select: &Selection, census: &Census) -> Option<Fault>
     let is_namesake = |(_, path): &&(_, &[&str])| !matches!(path.last(), Some(&("name" | "kind")));
     let (last, path) = near.iter().find(is_namesake).or(near.first().filter(|_| near.len() == 1))?;
     let (key, span) = (path.last()?, last.document.at(path).map_or(last.span(), Value::span));
-    let what = format!("{}/{} would match but for its `{key}`", last.id.gvk.kind, last.id.name);
+    let what = format!("{} would match but for its `{key}`", last.id.short());
     Some(fault.clone().related(span, what).hint("correct the selector, or remove the entry"))
 }
 

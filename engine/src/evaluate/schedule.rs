@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -121,7 +121,7 @@ impl<'db> Schedule<'db> {
         let waiting = graph.node_indices().map(waiting).map(AtomicU32::new).collect();
         let progress = Progress { graph, budget: &self.budget, waiting, with_findings: Mutex::default() };
         db.shared().threads.drain(&progress, db, ready);
-        let found = progress.with_findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let found = progress.with_findings.into_inner();
         self.with_findings = found.into_values().collect();
         Ok(self.budget.check(db)?)
     }
@@ -168,7 +168,7 @@ impl Tasks for Progress<'_, '_> {
                 let outcome = outcome(db, node).as_ref();
                 self.budget.charge(outcome.map_or(0, |outcome| outcome.cost));
                 if outcome.is_ok_and(|outcome| !outcome.findings.is_empty()) {
-                    self.with_findings.lock().unwrap_or_else(PoisonError::into_inner).insert(job, node);
+                    self.with_findings.lock().insert(job, node);
                 }
             }
         }

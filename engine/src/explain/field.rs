@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Action, FieldHistory, ResourceName, Write, Writer};
 use crate::db::Db;
 use crate::field::{Location, Place};
+use crate::finish::part;
 use crate::provenance::secrets::Secrets;
 use crate::provenance::{self, Census, Origin, Tracker, changes, vars_in};
 use crate::resource::{Copied, Portion, Resource, Version};
@@ -94,9 +95,11 @@ impl<'a, 'r> Tracer<'a, 'r> {
         let mut span = provenance::written_at(version, old, value);
         let (action, origins) = match (version.by.operation, old.zip(value)) {
             _ if value.is_none() => (Action::Remove, Vec::new()),
-            ("(hash)", Some(_)) => (Action::Hash, Vec::new()),
-            ("(references)", Some((old, new))) => (Action::Reference, Vec::from_iter(self.referent(version, old, new))),
-            ("(vars)", Some((old, _))) => (Action::Var, vars_in(old, self.vars, self.census).collect()),
+            (part::HASH, Some(_)) => (Action::Hash, Vec::new()),
+            (part::REFERENCES, Some((old, new))) => {
+                (Action::Reference, Vec::from_iter(self.referent(version, old, new)))
+            }
+            (part::VARS, Some((old, _))) => (Action::Var, vars_in(old, self.vars, self.census).collect()),
             _ if copies.is_empty() => (Action::Set, Vec::new()),
             _ => {
                 let is_here = |copied: &&Copied| copied.to.0.iter().zip(&seen.location.0).all(|(a, b)| a == b);

@@ -15,11 +15,7 @@ impl FieldPath {
     /// Finds a replacement's source. As in kustomize, a null, an empty map and an empty list count as missing.
     pub fn lookup<'a>(&self, document: &'a Value) -> Result<Option<(Location, &'a Value)>> {
         let found = self.follow(document, self.parts.iter().map(|part| part.text.as_str()))?;
-        Ok(found.filter(|(_, value)| match value.shape() {
-            Shape::Scalar(_) => !value.is_null(),
-            Shape::List(items) => !items.is_empty(),
-            Shape::Map(entries) => !entries.is_empty(),
-        }))
+        Ok(found.filter(|(_, value)| !value.holds_nothing()))
     }
 
     /// Finds a field that a user asks about, even an empty one. If it is missing, the fault says what there is.

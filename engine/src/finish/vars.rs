@@ -6,7 +6,7 @@ use compose_yaml::Value;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::Stage;
+use super::{Stage, part};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Faults};
 use crate::expansion;
@@ -38,7 +38,7 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
     let fields = stage.config.fields(Table::VarReference);
     let copied = Meter::new(limits::COPIED_BYTES, vars[0].span);
     let lookup = |name: &str| values.get(name).filter(|value| copied.add(value.text().len() as u64).is_ok()).cloned();
-    let expanded = stage.each("(vars)", &resources, |resource, author| {
+    let expanded = stage.each(part::VARS, &resources, |resource, author| {
         for field in fields {
             if !field.gvk.selects(&resource.id.gvk) {
                 continue;

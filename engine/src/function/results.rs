@@ -32,7 +32,7 @@ pub(super) fn read(results: Option<&Value>, resources: &[Resource], mask: &Mask)
 
 impl Outcome {
     fn new(entry: &Value, resources: &[Resource], mask: &Mask) -> Outcome {
-        let text = |path: &[&str]| entry.at(path).filter(|value| !value.is_null()).map_or("", Value::text);
+        let text = |path: &[&str]| entry.text_at(path);
         let [kind, name, namespace] = ["kind", "name", "namespace"].map(|key| text(&["resourceRef", key]));
         let fits = |wanted: &str, own: &str| wanted.is_empty() || wanted == own;
         let resource = resources.iter().find(|resource| {

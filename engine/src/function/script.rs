@@ -7,12 +7,13 @@
 mod interpreter;
 mod values;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use compose_yaml::{FileId, Span};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::mask::Mask;
@@ -140,7 +141,7 @@ fn watch(request: Request, memory_in_use: impl Fn() -> usize) -> Reply {
         };
     };
     progress.is_abandoned.store(true, Ordering::Relaxed);
-    let printed = std::mem::take(&mut *progress.printed.lock().unwrap_or_else(PoisonError::into_inner));
+    let printed = std::mem::take(&mut *progress.printed.lock());
     Reply { printed, output }
 }
 

@@ -1,11 +1,9 @@
 //! Chooses a folder's manifest.
 
-use std::path::Path;
-
 use compose_yaml::{Span, Value};
 
 use crate::code::Code;
-use crate::db::{Db, File, Status};
+use crate::db::{Db, File};
 use crate::diagnostic::{Fault, Result, nearest};
 use crate::files;
 use crate::manifest::{Kind, Manifest, composition, kustomization};
@@ -25,7 +23,7 @@ pub(super) fn manifest(db: &dyn Db, folder: File) -> Result<(File, Manifest)> {
         return Err(not_first(&later));
     }
     let read = if kind == Kind::Composition { composition::read } else { kustomization::read };
-    let start = Span { file: file.id(db), start: 0, end: 0 };
+    let start = file.start(db);
     Ok((file, read(&document).map_err(|fault| fault.or_at(start))?))
 }
 
@@ -37,7 +35,7 @@ pub(crate) fn editable_manifest(db: &dyn Db, folder: File) -> Result<File> {
         document.set("resources", Value::empty_list(Span::NONE));
     }
     let read = if kind == Kind::Composition { composition::read } else { kustomization::read };
-    read(&document).map_err(|fault| fault.or_at(Span { file: file.id(db), start: 0, end: 0 }))?;
+    read(&document).map_err(|fault| fault.or_at(file.start(db)))?;
     Ok(file)
 }
 
@@ -79,8 +77,7 @@ pub(crate) fn manifest_file(db: &dyn Db, folder: File) -> Result<(File, Value, K
 /// A guess, made without parsing, at whether loading the layer will wait for a server.
 pub(crate) fn may_fetch(db: &dyn Db, folder: File) -> bool {
     let names = kustomization::FILE_NAMES.into_iter().chain(composition::FILE_NAMES);
-    let mut found = names.map(|name| files::locate(db, folder.path(db), Path::new(name)));
-    let text = found.find(|file| *file.status(db) == Status::File).and_then(|file| files::text(db, file).ok());
+    let text = files::present(db, folder, names).next().and_then(|(_, file)| files::text(db, file).ok());
     let is_listed = |line: &str| {
         let mut entries = line.split('#').next().unwrap_or_default().split([' ', '[', ']', ',', '"', '\'']);
         entries.any(crate::remote::is_address)
@@ -89,12 +86,9 @@ pub(crate) fn may_fetch(db: &dyn Db, folder: File) -> bool {
 }
 
 fn present(db: &dyn Db, folder: File, names: [&'static str; 3]) -> impl Iterator<Item = Result<Found>> {
-    names.into_iter().filter_map(move |name| {
-        let file = files::locate(db, folder.path(db), Path::new(name));
-        (*file.status(db) == Status::File).then(|| {
-            files::permit(db, folder, file, name, Span::NONE)?;
-            Ok(Found { name, file, document: files::first_document(db, file)? })
-        })
+    files::present(db, folder, names).map(move |(name, file)| {
+        files::permit(db, folder, file, name, Span::NONE)?;
+        Ok(Found { name, file, document: files::first_document(db, file)? })
     })
 }
 
@@ -122,7 +116,7 @@ fn one(db: &dyn Db, folder: File, mut found: Vec<Found>) -> Result<Option<Found>
 
 fn both(db: &dyn Db, folder: File, first: &Found, second: &Found) -> Fault {
     let message = format!("`{}` has both {} and {}", files::display(db, folder.path(db)), first.name, second.name);
-    Fault::new(Code::TwoManifests, Span { file: second.file.id(db), start: 0, end: 0 }, message)
+    Fault::new(Code::TwoManifests, second.file.start(db), message)
 }
 
 fn check_supersedes(db: &dyn Db, folder: File, old: &Found, new: &Found) -> Result<()> {

@@ -39,8 +39,8 @@ pub(crate) fn layers(db: &dyn Db, pattern: &Path) -> Result<Vec<PathBuf>> {
     let rest: Vec<_> = pattern.iter().skip(literal.iter().count()).map(|part| part.to_string_lossy()).collect();
     let matches = expand(db, locate(literal), &Text::new(rest.join("/"), Span::NONE))?;
     let has_manifest = |folder: &PathBuf| {
-        let mut names = kustomization::FILE_NAMES.iter().chain(&composition::FILE_NAMES);
-        names.any(|name| *locate(&folder.join(name)).status(db) == Status::File)
+        let names = kustomization::FILE_NAMES.into_iter().chain(composition::FILE_NAMES);
+        files::present(db, locate(folder), names).next().is_some()
             && super::manifest_file(db, locate(folder)).err().is_none_or(|fault| fault.code != Code::NoManifest)
     };
     let layers: Vec<PathBuf> = matches.iter().map(|path| literal.join(path)).filter(has_manifest).collect();

@@ -3,6 +3,7 @@
 use compose_yaml::{Dialect, Entry, FileId, Span, Value};
 use ecow::EcoString;
 
+use crate::go;
 use crate::remote::address;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,14 +53,6 @@ fn fields(pairs: &[(&str, &EcoString)]) -> Vec<Entry> {
 }
 
 fn clean(folder: &str, written: &str) -> EcoString {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(written.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
     let is_absolute = if folder.is_empty() { written } else { folder }.starts_with('/');
-    EcoString::from(if is_absolute { "/" } else { "" }) + parts.join("/").as_str()
+    EcoString::from(if is_absolute { "/" } else { "" }) + go::join_paths([folder, written]).as_str()
 }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::trial::Trial;
 use crate::code::Code;
-use crate::db::{Db, File, Status};
+use crate::db::{Db, File};
 use crate::diagnostic::Fault;
 use crate::engine::root_folder;
 use crate::files;
@@ -71,18 +71,13 @@ pub(super) fn reach(trial: &mut Trial, force: bool) -> Result<Vec<Layer>, Error>
 
 /// The path of a folder's kustomization, which may be a link, and the file that it leads to.
 pub(super) fn kustomization(db: &dyn Db, folder: File) -> Option<(PathBuf, File)> {
-    present(db, folder, kustomization::FILE_NAMES).next()
+    files::present(db, folder, kustomization::FILE_NAMES).next().map(|(name, file)| (folder.path(db).join(name), file))
 }
 
 fn composition(db: &dyn Db, folder: File) -> Option<File> {
-    present(db, folder, composition::FILE_NAMES).map(|(_, file)| file).find(|file| {
+    files::present(db, folder, composition::FILE_NAMES).map(|(_, file)| file).find(|file| {
         let document = files::first_document(db, *file);
         document
             .is_ok_and(|document| document.get("apiVersion").is_some_and(|it| it.text() == composition::API_VERSION))
     })
-}
-
-fn present(db: &dyn Db, folder: File, names: [&'static str; 3]) -> impl Iterator<Item = (PathBuf, File)> {
-    let found = names.map(|name| (folder.path(db).join(name), files::locate(db, folder.path(db), Path::new(name))));
-    found.into_iter().filter(move |(_, file)| *file.status(db) == Status::File)
 }

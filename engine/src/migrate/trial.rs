@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
 
 use crate::db::Db;
 use crate::engine::Engine;
@@ -34,7 +36,7 @@ impl Trial {
     }
 
     pub fn files(&self) -> Files {
-        self.files.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.files.read().clone()
     }
 
     /// Replaces all planned files.
@@ -42,7 +44,7 @@ impl Trial {
         let old = self.files();
         let changed = old.keys().chain(files.keys()).filter(|path| old.get(*path) != files.get(*path));
         let changed: Vec<PathBuf> = changed.cloned().collect();
-        *self.files.write().unwrap_or_else(PoisonError::into_inner) = files;
+        *self.files.write() = files;
         self.engine.refresh(&changed);
     }
 
@@ -64,7 +66,7 @@ struct Overlay {
 
 impl Overlay {
     fn planned<T>(&self, path: &Path, view: impl FnOnce(&str) -> T) -> Option<io::Result<T>> {
-        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let files = self.files.read();
         Some(files.get(path)?.as_deref().map(view).ok_or_else(|| io::ErrorKind::NotFound.into()))
     }
 }
@@ -86,7 +88,7 @@ impl World for Overlay {
 
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
         let mut names = self.below.list(path)?;
-        let files = self.files.read().unwrap_or_else(PoisonError::into_inner);
+        let files = self.files.read();
         for (file, text) in files.iter().filter(|(file, _)| file.parent() == Some(path)) {
             names.retain(|name| Some(name.as_os_str()) != file.file_name());
             names.extend(text.as_ref().and(file.file_name()).map(Into::into));
@@ -96,7 +98,7 @@ impl World for Overlay {
 
     /// A chart that draws a random password must draw the same one before and after.
     fn run(&self, program: &Program) -> io::Result<ProgramOutput> {
-        let runs = || self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let runs = || self.runs.lock();
         let earlier = || runs().iter().find(|(known, _)| known == program).map(|(_, output)| output.clone());
         earlier().map(Ok).unwrap_or_else(|| {
             let output = self.below.run(program)?;

@@ -123,7 +123,7 @@ fn complete(identities: &mut [Identity]) {
 }
 
 fn key_text<'v>(item: &'v Value, key: &str) -> &'v str {
-    item.get(key).filter(|value| !value.is_null()).map_or("", Value::text)
+    item.text_at(&[key])
 }
 
 /// The items of both lists. Lists hold indices into it, so a change to an item shows in every list that has it.

@@ -95,7 +95,8 @@ impl Preparer<'_> {
             |problem: &str| Fault::new(Code::NotEnabled, span, format!("the allowlist's `{entry}` {problem}"));
         let matches = |pattern: &str, text: &Path| {
             let glob = globset::GlobBuilder::new(pattern).literal_separator(true).backslash_escape(false).build();
-            Ok(glob.map_err(|_| invalid("is not a valid glob"))?.compile_matcher().is_match(text))
+            let set = glob.and_then(|glob| globset::GlobSet::new([glob]));
+            Ok(set.map_err(|_| invalid("is not a valid glob"))?.is_match(text))
         };
         match (entry.split_once(':'), subject) {
             (Some(("image", pattern)), Subject::Image(image)) => matches(pattern, Path::new(image)),

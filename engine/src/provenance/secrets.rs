@@ -9,11 +9,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Census, changes, item_key, vars_in};
 use crate::field::{Location, Place};
-use crate::finish::Finished;
-use crate::output::SecretField;
+use crate::finish::{Finished, part};
 use crate::provenance;
 use crate::resource::{Identity, Resource, Version};
 use crate::transform::vars::Var;
+
+/// A scalar of the output that holds a secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SecretField {
+    /// Its resource's index in [`Build::documents`](crate::Build::documents).
+    pub document: usize,
+    /// The keys that lead to it. An item of a list goes by its `name`, or is the empty string.
+    pub path: Vec<String>,
+}
 
 /// The secret fields outside Secrets.
 pub(crate) struct Secrets(FxHashMap<Identity, FxHashSet<Address>>);
@@ -95,7 +104,7 @@ fn flows(census: &Census, vars: &[Arc<Var>]) -> Vec<(Spot, Spot)> {
                     pending.push((imports, source));
                 }
             }
-            let Some(previous) = version.previous.as_ref().filter(|_| version.by.operation == "(vars)") else {
+            let Some(previous) = version.previous.as_ref().filter(|_| version.by.operation == part::VARS) else {
                 continue;
             };
             for change in changes::between(&previous.document, &version.document) {
@@ -129,8 +138,7 @@ impl Spot {
         let is_data =
             |keys: &&[&str]| version.document.at(keys).is_some() && keys.iter().zip(&address).all(|(a, b)| b == a);
         let is_secret_data = last.history().any(|version| version.id.gvk.kind == "Secret") && DATA.iter().any(is_data);
-        let route = EcoString::from(imports) + last.identity.route.as_str();
-        Spot { resource: Identity { route, ordinal: last.identity.ordinal }, address, is_secret_data }
+        Spot { resource: last.identity.below(imports), address, is_secret_data }
     }
 
     /// Names and namespaces are in every message, so one that is copied into a Secret is no secret.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::code::Code;
 use crate::diagnostic::Fault;
 use crate::field::Place;
-use crate::finish::Finished;
+use crate::finish::{Finished, part};
 use crate::provenance::{self, Census, Tracker};
 use crate::resource::notes::Bound;
 use crate::resource::{Copied, Portion, Resource};
@@ -130,7 +130,7 @@ impl<'r> Copy<'r> {
             let next = tracker.advance(version)?;
             let mut later = version.copies.iter().filter(|later| later.to == tracker.location).peekable();
             let is_rewritten = !is_alike(field, next) || (next.is_scalar() && next.span() != field.span());
-            let edits_part = later.peek().is_some() || matches!(version.by.operation, "images" | "(vars)");
+            let edits_part = later.peek().is_some() || matches!(version.by.operation, "images" | part::VARS);
             if later.any(covers) || (is_rewritten && (*put == Portion::Whole || !edits_part)) {
                 return Some(false);
             }
@@ -151,14 +151,15 @@ impl<'r> Copy<'r> {
 
     fn finding(&self, last_source: &Resource, drift: &Drift) -> Fault {
         let Copied { from, to, span, .. } = self.copied;
-        let name = |resource: &Resource| format!("{}/{}", resource.id.gvk.kind, resource.id.name);
-        let message =
-            format!("`{to}` of {} keeps an old value of `{from}` of {}", name(self.last), name(&self.copied.source));
+        let (target, source) = (self.last.id.short(), self.copied.source.id.short());
+        let message = format!("`{to}` of {target} keeps an old value of `{from}` of {source}");
         let global = "give the replacement `scope: global` in a composition, as `compose migrate --fix` does";
         let (change, hint) = match drift.by.by.operation {
-            "(hash)" => ("this name gets a hash at the end of the build".to_owned(), global.to_owned()),
-            "(references)" => ("this reference follows a rename at the end of the build".to_owned(), global.to_owned()),
-            "(vars)" => (
+            part::HASH => ("this name gets a hash at the end of the build".to_owned(), global.to_owned()),
+            part::REFERENCES => {
+                ("this reference follows a rename at the end of the build".to_owned(), global.to_owned())
+            }
+            part::VARS => (
                 "a var is expanded here at the end of the build".to_owned(),
                 "copy from the var's own source, or list the target under `varReference`".to_owned(),
             ),

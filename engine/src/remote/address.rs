@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::go;
+
 /// A folder in a git repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {
@@ -44,7 +46,7 @@ pub(crate) fn parse(text: &str) -> Option<Address> {
         repository: server + name,
         path: path.to_owned(),
         reference: if value("ref").is_empty() { value("version") } else { value("ref") }.to_owned(),
-        submodules: !matches!(value("submodules"), "0" | "f" | "F" | "false" | "False" | "FALSE"),
+        submodules: go::parse_bool(value("submodules")).unwrap_or(true),
         timeout: duration(value("timeout")),
         is_marked: marked.is_some(),
     })

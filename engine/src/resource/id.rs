@@ -61,6 +61,11 @@ impl Id {
         }
     }
 
+    /// `Kind/name`, for a message about a resource whose namespace changes on the way.
+    pub fn short(&self) -> String {
+        format!("{}/{}", self.gvk.kind, self.name)
+    }
+
     /// The kind, name and effective namespace.
     pub fn parts(&self) -> (&str, &str, &str) {
         (&self.gvk.kind, &self.name, self.effective_namespace())

@@ -53,9 +53,7 @@ impl Pointer {
 
     pub fn resolve(&self, holder: &Identity) -> Identity {
         let imports = holder.route.get(..holder.route.len().saturating_sub(self.anchor)).unwrap_or_default();
-        let route =
-            if imports.is_empty() { self.target.route.clone() } else { EcoString::from(imports) + &*self.target.route };
-        Identity { route, ordinal: self.target.ordinal }
+        self.target.below(imports)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use compose_yaml::{Shape, Value};
+use compose_yaml::Value;
 
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
@@ -22,7 +22,7 @@ pub(crate) fn unpack(mut documents: Vec<Value>) -> Result<Vec<Value>> {
     // The items of any other list pass through JSON, and come after the file's plain resources.
     let mut queue = VecDeque::from(documents);
     while let Some(document) = queue.pop_front() {
-        if is_empty(&document) {
+        if document.holds_nothing() {
             continue;
         }
         validate(&document)?;
@@ -41,21 +41,13 @@ pub(crate) fn unpack(mut documents: Vec<Value>) -> Result<Vec<Value>> {
     Ok(resources)
 }
 
-fn is_empty(document: &Value) -> bool {
-    match document.shape() {
-        Shape::Scalar(_) => document.is_null(),
-        Shape::List(items) => items.is_empty(),
-        Shape::Map(entries) => entries.is_empty(),
-    }
-}
-
 fn kind(document: &Value) -> &str {
-    document.get("kind").filter(|kind| !kind.is_null()).map_or("", Value::text)
+    document.text_at(&["kind"])
 }
 
 /// Requires a kind and, except of a list, a name.
 pub(crate) fn validate(document: &Value) -> Result<()> {
-    let name = document.at(&["metadata", "name"]).filter(|name| !name.is_null()).map_or("", Value::text);
+    let name = document.text_at(&["metadata", "name"]);
     let problem = match kind(document) {
         _ if document.as_map().is_none() => "this document is not a map, so it is not a resource".to_owned(),
         "" => "this resource has no `kind`".to_owned(),

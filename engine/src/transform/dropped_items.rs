@@ -70,12 +70,8 @@ impl Search<'_> {
         let Some((first, _)) = dropped.first() else { return };
         let names: Vec<String> = dropped.iter().map(|(_, name)| format!("`{name}`")).collect();
         let (path, id) = (self.path.join("."), &self.resource.id);
-        let message = format!(
-            "this patch replaces all of `{path}` in {}/{}, which drops {}",
-            id.gvk.kind,
-            id.name,
-            names.join(", ")
-        );
+        let message =
+            format!("this patch replaces all of `{path}` in {}, which drops {}", id.short(), names.join(", "));
         let fault = Fault::new(Code::DroppedItems, span.or(self.listed_at), message)
             .related(first.get("name").map_or(Span::NONE, Value::span), "this item is dropped");
         self.findings.push(fault.hint(

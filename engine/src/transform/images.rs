@@ -4,10 +4,10 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use compose_yaml::{Shape, Span, Tag, Value};
 use ecow::EcoString;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::copied_names::Names;
@@ -142,7 +142,7 @@ impl Images {
             let is_current = entry.matcher.is_match(&text);
             if !is_current && !entry.former_names {
                 let place = written_at.unwrap_or(image.span());
-                tally.missed.lock().unwrap_or_else(PoisonError::into_inner).push((index, place));
+                tally.missed.lock().push((index, place));
                 continue;
             }
             tally.matched[index].store(true, Relaxed);
@@ -200,7 +200,7 @@ impl Images {
 
     fn report(&self, canvas: &mut Canvas, tally: Tally) {
         let mut missed: FxHashMap<usize, Span> = FxHashMap::default();
-        for (index, span) in tally.missed.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        for (index, span) in tally.missed.into_inner() {
             missed.entry(index).and_modify(|known| *known = span.min(*known)).or_insert(span);
         }
         for (index, entry) in self.entries.iter().enumerate() {

@@ -1,9 +1,10 @@
 //! What steps record when a build is run for `check`. A plain build records none of it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
 use ecow::EcoString;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::replacements::Source;
@@ -41,7 +42,7 @@ pub(crate) enum Sought {
 
 impl Probe {
     fn records(&self) -> MutexGuard<'_, Records> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn add_match(&self, entry: Span) {

@@ -8,6 +8,7 @@ use super::select::Selection;
 use super::{Canvas, Fields};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
+use crate::go;
 use crate::kubernetes::field_spec::{Change, Edit, Trail, scalar_in_place_of};
 use crate::manifest::shapes::Text;
 use crate::resource::Resource;
@@ -100,17 +101,10 @@ impl ValueAdd {
         let relative = path.strip_prefix('/');
         let mut parts: Vec<&str> = relative.unwrap_or(path).split('/').collect();
         parts.insert(parts.len().min(self.position - 1), &self.value);
-        let mut tidy: Vec<&str> = Vec::new();
-        for part in parts.into_iter().flat_map(|part| part.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." if tidy.last().is_some_and(|last| *last != "..") => drop(tidy.pop()),
-                _ => tidy.push(part),
-            }
-        }
+        let tidy = go::join_paths(parts);
         let is_absolute = self.value.starts_with('/') && (self.position == 1 || path.is_empty());
         let roots = "/".repeat(usize::from(relative.is_some()) + usize::from(is_absolute));
-        EcoString::from(roots) + if tidy.is_empty() { "." } else { "" } + tidy.join("/").as_str()
+        EcoString::from(roots) + if tidy.is_empty() { "." } else { &tidy }
     }
 }
 

@@ -1,7 +1,10 @@
 //! What the engine promises about its cache and its threads, tested through its public API.
 
+#![allow(clippy::disallowed_methods, reason = "tests read their own settings and sources")]
+
 mod cache;
 mod large;
+mod layering;
 mod migration;
 mod properties;
 mod threads;

@@ -262,6 +262,12 @@ impl Value {
         self.tag() == Tag::Null
     }
 
+    /// Whether this is a null, `[]` or `{}`. An empty string is not.
+    #[inline]
+    pub fn holds_nothing(&self) -> bool {
+        self.is_null() || matches!(self.shape(), Shape::List([]) | Shape::Map([]))
+    }
+
     #[inline]
     pub fn is_scalar(&self) -> bool {
         matches!(self.0, Repr::Scalar { .. } | Repr::Noted { .. })
@@ -307,6 +313,12 @@ impl Value {
     #[inline]
     pub fn at(&self, keys: &[&str]) -> Option<&Value> {
         keys.iter().try_fold(self, |value, key| value.get(key))
+    }
+
+    /// The text of the scalar at these keys; empty for a null, and for anything else or nothing.
+    #[inline]
+    pub fn text_at(&self, keys: &[&str]) -> &str {
+        self.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
     }
 
     /// Unshares this map only if it has the key.

@@ -6,11 +6,11 @@ use std::io::{BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use compose_engine::{Build, Engine};
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::{Arguments, timings};
 use crate::atomic;
@@ -26,7 +26,7 @@ pub fn run(engine: &Engine, arguments: &Arguments, out: &Path) -> Outcome {
     engine.build_each(&roots, |index, build| {
         let warn = |build: &Build| {
             // A warning about a shared base comes up in every root that imports it.
-            let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut warned = warned.lock();
             let new: Vec<_> =
                 build.warnings().iter().filter(|found| warned.insert(found.to_string())).cloned().collect();
             super::warnings(&new, arguments)

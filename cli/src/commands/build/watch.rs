@@ -5,13 +5,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use compose_engine::{Engine, Options};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Arguments, batch};
 use crate::disk::{Look, Observer};
@@ -58,7 +59,7 @@ pub fn run(options: Options, arguments: &Arguments, out: &Path) -> Outcome {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Watch> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Blocks until paths that matter have changed, and returns them.

@@ -19,12 +19,8 @@ impl Resource {
         Resource { document, secret_fields: Vec::new() }
     }
 
-    fn text(&self, keys: &[&str]) -> &str {
-        self.document.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
-    }
-
     pub fn api_version(&self) -> &str {
-        self.text(&["apiVersion"])
+        self.document.text_at(&["apiVersion"])
     }
 
     pub fn group(&self) -> &str {
@@ -32,15 +28,15 @@ impl Resource {
     }
 
     pub fn kind(&self) -> &str {
-        self.text(&["kind"])
+        self.document.text_at(&["kind"])
     }
 
     pub fn namespace(&self) -> &str {
-        self.text(&["metadata", "namespace"])
+        self.document.text_at(&["metadata", "namespace"])
     }
 
     pub fn name(&self) -> &str {
-        self.text(&["metadata", "name"])
+        self.document.text_at(&["metadata", "name"])
     }
 
     /// The name without the hash that a generator may have given it.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 use crate::failure::{Failure, Outcome};
 
@@ -11,7 +11,7 @@ fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
-pub fn matcher(pattern: &str) -> Outcome<GlobMatcher> {
+pub fn matcher(pattern: &str) -> Outcome<GlobSet> {
     let mut simple = String::new();
     for character in pattern.chars() {
         match character {
@@ -20,8 +20,12 @@ pub fn matcher(pattern: &str) -> Outcome<GlobMatcher> {
             _ => simple.push(character),
         }
     }
-    let glob = GlobBuilder::new(&simple).literal_separator(true).build();
-    Ok(glob.map_err(|error| Failure::Other(format!("`{pattern}` is not a glob: {}", error.kind())))?.compile_matcher())
+    compile(&simple).map_err(|error| Failure::Other(format!("`{pattern}` is not a glob: {}", error.kind())))
+}
+
+/// A glob in a composition's syntax. A set reports one that is too large, where a single matcher would panic.
+pub fn compile(pattern: &str) -> Result<GlobSet, globset::Error> {
+    GlobSet::new([GlobBuilder::new(pattern).literal_separator(true).build()?])
 }
 
 /// The paths that exist and match, sorted. A path without wildcards stays as it is written. Hidden files match only

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use compose_yaml::Value;
-use globset::GlobBuilder;
 
 use super::manifest::Manifest;
 use super::steps::{self, Position};
@@ -135,9 +134,6 @@ fn listing<'a>(manifest: &'a Manifest, key: &'static str, path: &str) -> Option<
     let singles = [("resources", "import"), ("components", "include")].into_iter().filter(|(list, _)| *list == key);
     let singles = singles.flat_map(|(_, single)| manifest.slots(single)).map(|slot| manifest.value(slot));
     let takes_globs = manifest.is_composition() && key == "resources" && !path.starts_with('.');
-    let covers = |glob: &str| {
-        let glob = GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build();
-        glob.is_ok_and(|glob| glob.compile_matcher().is_match(path))
-    };
+    let covers = |pattern: &str| glob::compile(pattern.trim_start_matches("./")).is_ok_and(|glob| glob.is_match(path));
     manifest.entries(key).chain(singles).find(|entry| entry.text() == path || (takes_globs && covers(entry.text())))
 }

@@ -1,6 +1,6 @@
 //! Reads and writes the fields of a manifest's maps, whose keys kustomize takes in any case.
 
-use compose_yaml::{Entry, Shape, Span, Style, Tag, Value};
+use compose_yaml::{Entry, Span, Style, Tag, Value};
 
 pub fn string(text: &str) -> Value {
     Value::string(text, Span::NONE)
@@ -25,11 +25,7 @@ pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> Value
 }
 
 pub fn is_empty(value: &Value) -> bool {
-    match value.shape() {
-        Shape::Scalar(text) => text.is_empty() || value.is_null(),
-        Shape::List(items) => items.is_empty(),
-        Shape::Map(entries) => entries.is_empty(),
-    }
+    value.holds_nothing() || value.as_scalar() == Some("")
 }
 
 /// Of two spellings, a build takes the one that sorts last.

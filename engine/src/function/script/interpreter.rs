@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroI32;
-use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 
 use compose_yaml::{FileId, MAX_DEPTH};
@@ -107,7 +106,7 @@ fn stop(error: &starlark::Error) -> Stop {
 
 impl PrintHandler for Progress {
     fn println(&self, text: &str) -> starlark::Result<()> {
-        let mut printed = self.printed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut printed = self.printed.lock();
         if printed.len() + text.len() < MOST_PRINTED {
             printed.extend([text, "\n"]);
         }

@@ -11,6 +11,7 @@ use crate::db::Database;
 use crate::diagnostic::Result;
 use crate::field::{Location, Place, lookup_var};
 use crate::files;
+use crate::finish::part;
 use crate::migrate::layers::Layer;
 use crate::migrate::text::Source;
 use crate::migrate::trial::Trial;
@@ -71,7 +72,7 @@ fn attempt(
     let mut all = steps.flat_map(|(at, step)| items(step, "vars").iter().enumerate().map(move |var| (at, var)));
     let Some((step, (index, var))) = all.nth(skipped) else { return Ok(None) };
     let (path, mut notes) = (manifest.file.path(db).to_owned(), Vec::new());
-    let subject = format!("{}: the var `{}`", files::display(db, &path), text(var, &["name"]));
+    let subject = format!("{}: the var `{}`", files::display(db, &path), var.text_at(&["name"]));
     let edit = |replacement: Value| {
         Source::edit(db, manifest.file, &mut notes, |document| {
             let mut staying = items(&items(document, "steps")[step], "vars").to_vec();
@@ -88,12 +89,8 @@ fn attempt(
     Ok(Some(Attempt { subject, path, text, notes }))
 }
 
-fn text<'a>(value: &'a Value, keys: &[&str]) -> &'a str {
-    value.at(keys).filter(|value| !value.is_null()).map_or("", Value::text)
-}
-
 fn replacement(state: &State, var: &Value) -> Option<Value> {
-    let name = text(var, &["name"]);
+    let name = var.text_at(&["name"]);
     let placeholder = format!("$({name})");
     let mut uses: IndexMap<&str, IndexSet<String>> = IndexMap::new();
     let mut source = None;
@@ -101,7 +98,8 @@ fn replacement(state: &State, var: &Value) -> Option<Value> {
         let mut all = finished.resources.iter().chain(&finished.local);
         let Some(object) = all.find(|resource| resource.past.vars.iter().any(|bound| bound == name)) else { continue };
         source = source.or_else(|| self::source(var, object));
-        for version in finished.resources.iter().flat_map(Resource::history).filter(|it| it.by.operation == "(vars)") {
+        for version in finished.resources.iter().flat_map(Resource::history).filter(|it| it.by.operation == part::VARS)
+        {
             let Some(before) = &version.previous else { continue };
             Location::each_scalar(&before.document, &mut |at, old| {
                 let is_expanded = || at.get(&version.document).is_some_and(|new| new.text() != old.text());
@@ -124,7 +122,7 @@ fn replacement(state: &State, var: &Value) -> Option<Value> {
 
 fn source(var: &Value, object: &Resource) -> Option<Value> {
     // A var's path has a syntax of its own, so the field is looked up and its path written afresh.
-    let (written, mut path) = (text(var, &["fieldref", "fieldPath"]), String::new());
+    let (written, mut path) = (var.text_at(&["fieldref", "fieldPath"]), String::new());
     if !matches!(written, "" | "metadata.name") {
         let field = lookup_var(&object.document, written, Span::NONE).ok()?;
         Location::each_scalar(&object.document, &mut |at, value| {
@@ -133,7 +131,7 @@ fn source(var: &Value, object: &Resource) -> Option<Value> {
             }
         });
     }
-    let named = ["kind", "name", "namespace"].map(|key| (key, text(var, &["objref", key])));
+    let named = ["kind", "name", "namespace"].map(|key| (key, var.text_at(&["objref", key])));
     let fields = [("group", object.id.gvk.group.as_str())].into_iter().chain(named).chain([("fieldPath", &*path)]);
     let entries = fields.filter(|(_, text)| !text.is_empty()).map(|(key, text)| entry(key, string(text)));
     Some(map(entries).with_style(Style::Flow))

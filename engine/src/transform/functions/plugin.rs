@@ -12,6 +12,7 @@ use super::{INDEXES, Item, items, origins, remove_others, restore_empty_annotati
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::function::{Answer, Function, ID, Runtime, annotate, as_data, printed, take_annotation};
+use crate::go;
 use crate::program::Runner;
 use crate::resource::audit::{ORIGIN, TRANSFORMATIONS};
 use crate::resource::{Audit, Author, Behavior, Id, Resource, annotations};
@@ -121,9 +122,9 @@ fn call(function: &Function, runner: &dyn Runner, resources: &[Resource]) -> Res
 
 /// The file that a later function is told that the resource came from.
 fn default_path(document: &Value) -> String {
-    let text = |path: &[&str]| document.at(path).filter(|value| !value.is_null()).map_or("", Value::text);
-    let file = format!("{}_{}.yaml", text(&["kind"]).to_lowercase(), text(&["metadata", "name"]));
-    match text(&["metadata", "namespace"]) {
+    let file =
+        format!("{}_{}.yaml", document.text_at(&["kind"]).to_lowercase(), document.text_at(&["metadata", "name"]));
+    match document.text_at(&["metadata", "namespace"]) {
         "" => file,
         namespace => format!("{namespace}/{file}"),
     }
@@ -192,9 +193,6 @@ fn without_books(resource: &Resource, mut document: Value) -> Value {
 /// Whether the document asks for a hash after its name, if it says.
 pub(super) fn take_hash_wish(document: &mut Value) -> Result<Option<bool>> {
     let Some(wish) = take_annotation(document, NEEDS_HASH) else { return Ok(None) };
-    match wish.text() {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(Some(true)),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(Some(false)),
-        _ => Err(Fault::new(Code::InvalidResource, wish.span(), format!("`{NEEDS_HASH}` must be true or false"))),
-    }
+    let invalid = || Fault::new(Code::InvalidResource, wish.span(), format!("`{NEEDS_HASH}` must be true or false"));
+    go::parse_bool(wish.text()).map(Some).ok_or_else(invalid)
 }

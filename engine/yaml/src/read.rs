@@ -25,7 +25,7 @@ pub const MAX_DEPTH: usize = 500;
 
 /// How many values the aliases of one document may stand for. Each 64 bytes of text count as one more. A short document
 /// is allowed fewer, or a file could hold thousands that each reach this.
-pub const MAX_ALIAS_EXPANSION: usize = 1_000_000;
+const MAX_ALIAS_EXPANSION: usize = 1_000_000;
 
 /// Which of kustomize's two YAML libraries to agree with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

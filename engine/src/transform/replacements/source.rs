@@ -1,0 +1,106 @@
+//! Finds a replacement's source, and reads its field.
+
+use compose_yaml::Span;
+use ecow::EcoString;
+
+use super::{Books, Reading, is_field};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::field::{self, FieldOptions, FieldPath, Location};
+use crate::kubernetes::Gvk;
+use crate::resource::{Portion, Resource};
+use crate::transform::Canvas;
+use crate::transform::canvas::about;
+use crate::transform::copied_names::Names;
+use crate::transform::pool::{Key, Slot};
+use crate::transform::select::Area;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub gvk: Gvk,
+    pub name: EcoString,
+    pub namespace: EcoString,
+    pub area: Area,
+    pub path: FieldPath,
+    pub options: FieldOptions,
+    pub books: Books,
+    pub span: Span,
+}
+
+impl Source {
+    /// The one resource, and the ring that it was found in. `only` and `except` limit what a step writes, so they
+    /// choose among sources but do not hide them.
+    pub(super) fn find(&self, canvas: &Canvas) -> Result<(usize, Slot)> {
+        let key = match (self.name.as_str(), self.gvk.kind.as_str()) {
+            ("", "") => Key::Any,
+            ("", kind) => Key::Kind(kind),
+            (name, _) => Key::Name(name),
+        };
+        for ring in self.area.rings(canvas, 0..canvas.pool.rings()) {
+            let mut slots = canvas.pool.members(ring, key);
+            slots.retain(|slot| self.selects(canvas.get(*slot)) && self.area.holds(canvas, canvas.get(*slot)));
+            if slots.len() > 1 && slots.iter().any(|slot| canvas.may_change(*slot)) {
+                slots.retain(|slot| canvas.may_change(*slot));
+            }
+            match slots[..] {
+                [] => {}
+                [slot] => return Ok((ring, slot)),
+                _ => return Err(canvas.ambiguous(self.span, "this source", &slots)),
+            }
+        }
+        let message = format!("this source matches no resource: {}", format!("{} {}", self.gvk, self.name).trim());
+        Err(canvas.no_match(self.span, message, &self.gvk.kind, &self.name))
+    }
+
+    /// kustomize does not know here that a kind is cluster-scoped, so such a resource is in `default`.
+    pub fn selects(&self, resource: &Resource) -> bool {
+        let id = &resource.id;
+        let present =
+            (id.gvk.kind.as_str(), id.name.as_str(), if id.namespace.is_empty() { "default" } else { &id.namespace });
+        std::iter::once(present).chain(resource.ids().skip(1)).any(|(kind, name, namespace)| {
+            (self.name.is_empty() || self.name == name)
+                && (self.namespace.is_empty() || self.namespace == namespace)
+                && self.gvk.selects_as(&id.gvk, kind)
+        })
+    }
+
+    /// Reads the field at the source's path, or again where that led `before`.
+    pub(super) fn read(
+        &self,
+        canvas: &Canvas,
+        slot: Slot,
+        before: Option<&Location>,
+        names: &Names,
+    ) -> Result<Reading> {
+        let resource = canvas.get(slot);
+        let with_books = self.books.shown(canvas, resource, &self.path);
+        let document = with_books.as_ref().unwrap_or(&resource.document);
+        let found = match before {
+            Some(location) => location.get(document).map(|field| (location.clone(), field)),
+            None => self.path.lookup(document).map_err(|fault| about(resource, fault))?,
+        };
+        let Some((location, field)) = found.filter(|(_, value)| !value.holds_nothing()) else {
+            let fault = Fault::new(
+                Code::MissingField,
+                self.path.span(),
+                format!("the source {resource} has no `{}`", self.path),
+            );
+            let hint = "if an overlay adds the field, give this step `scope: global` in a composition";
+            let fault = fault.related(resource.span(), "the resource");
+            return Err(if canvas.is_global() { fault } else { fault.hint(hint) });
+        };
+        let (mut value, mut name_of) = (field.clone(), None);
+        if let Some(build) = canvas.pool.as_build() {
+            name_of = Names::named_by(build, resource, field, is_field(&location, &["metadata", "name"]));
+            let marked =
+                name_of.map(|named| names.name_of(named, field)).or_else(|| names.mark(Some(build), resource, field));
+            value = marked.unwrap_or(value);
+        }
+        let value = field::refine(&value, &self.options, self.span)?;
+        Ok(Reading {
+            value,
+            fields: vec![(resource.clone(), location, Portion::picked_by(&self.options))],
+            name_of: name_of.cloned(),
+        })
+    }
+}

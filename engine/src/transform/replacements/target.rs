@@ -1,0 +1,191 @@
+//! Finds the resources that a replacement's target selects, and writes a value to their fields.
+
+use compose_yaml::Value;
+
+use super::{Books, Reading, is_field};
+use crate::code::Code;
+use crate::diagnostic::{Fault, Result};
+use crate::field::{self, FieldOptions, FieldPath, Location};
+use crate::image;
+use crate::limits::{self, Extent};
+use crate::options::IfMissing;
+use crate::resource::notes::{self, FormerImages};
+use crate::resource::{Copied, Portion, Resource};
+use crate::transform::Canvas;
+use crate::transform::canvas::about;
+use crate::transform::copied_names::{Names, carried};
+use crate::transform::pool::{Key, Slot, Slots};
+use crate::transform::probe::{Sought, rejects};
+use crate::transform::select::{Area, Selection};
+use crate::twins;
+
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub select: Selection,
+    pub reject: Vec<Selection>,
+    pub paths: Vec<FieldPath>,
+    pub options: FieldOptions,
+    pub if_missing: IfMissing,
+    pub books: Books,
+}
+
+impl Target {
+    /// Without a name, a target keeps to the nearest layer that holds the sources and has a match.
+    pub(super) fn find(&self, canvas: &Canvas, home: usize) -> Result<Slots> {
+        let first = if self.select.has_name() { 0 } else { home };
+        let rings = self.select.area.rings(canvas, first..canvas.pool.rings());
+        let wanted = |resource: &Resource| {
+            if !self.select.matches_metadata(resource)? {
+                return Ok(false);
+            }
+            for reject in &self.reject {
+                // kustomize takes a rejection's id and its labels as two reasons, either of which is enough.
+                let by_id = reject.has_id() && reject.matches_any_id(resource);
+                let by_area = !matches!(reject.area, Area::Unstated) && !reject.has_id() && !reject.has_metadata();
+                let is_rejected = by_id || by_area || (reject.has_metadata() && reject.matches_metadata(resource)?);
+                if is_rejected && reject.area.contains(canvas, resource) {
+                    return Ok(false);
+                }
+            }
+            Ok(self.select.matches_any_id(resource) && self.select.area.holds(canvas, resource))
+        };
+        Ok(canvas.nearest(rings, self.select.key(), wanted)?.1)
+    }
+
+    /// Notes for a check whether the selector, and each rejection, matches anything.
+    pub(super) fn tally(&self, canvas: &mut Canvas, slots: &Slots) {
+        if slots.is_empty() {
+            let sought = || Some(Sought::Target { select: self.select.clone(), reject: self.reject.clone() });
+            return canvas.unmatched(self.select.span, "this replacement's target", sought);
+        }
+        canvas.matched(self.select.span);
+        let reject = if canvas.probe().is_some() { self.reject.as_slice() } else { &[] };
+        for reject in reject.iter().filter(|reject| reject.has_id() || reject.has_metadata()) {
+            let key = if reject.has_metadata() { Key::Any } else { reject.key() };
+            match canvas.pool.members(canvas.outermost(), key).iter().any(|slot| rejects(reject, canvas.get(*slot))) {
+                true => canvas.matched(reject.span),
+                false => canvas.unmatched(reject.span, "this `reject` entry", || None),
+            }
+        }
+    }
+
+    pub(super) fn write(
+        &self,
+        canvas: &mut Canvas,
+        slot: Slot,
+        path: &FieldPath,
+        reading: &Reading,
+        names: &Names,
+    ) -> Result<()> {
+        let (old, build, author) = (canvas.get(slot), canvas.pool.as_build(), canvas.author());
+        let value = match reading.fields.as_slice() {
+            [(source, ..)] if source.noted && !reading.value.is_scalar() => {
+                carried(&reading.value, &source.identity, build.map(|_| &old.identity))
+            }
+            _ if reading.value.is_scalar() => reading.value.without_note(),
+            _ => reading.value.clone(),
+        };
+        let with_books = self.books.shown(canvas, old, path);
+        let mut document = with_books.as_ref().unwrap_or(&old.document).clone();
+        let mark = |existing: &Value| names.mark(build, old, existing);
+        let written = match field::write(&mut document, path, &value, &self.options, &mark) {
+            Ok(written) => written,
+            Err(fault) if fault.code != Code::MissingField => return Err(about(old, fault)),
+            Err(_) if self.if_missing == IfMissing::Skip => {
+                return Ok(());
+            }
+            Err(fault) => {
+                let id = old.id.clone();
+                let fault = about(old, fault).hint(
+                    "to pass over such a resource, set `options: {ifMissing: skip}` in a composition or build with \
+                     --missing-targets=skip; to add the field, set `options: {create: true}`",
+                );
+                return canvas.pass_over(fault, || Some(Sought::Field(id, path.clone())));
+            }
+        };
+        let overwrites_source = |(source, from, _): &(Resource, Location, Portion)| {
+            source.identity == old.identity
+                && written.split_last().is_some_and(|(_, earlier)| earlier.contains(from))
+                && from.get(&old.document).is_some_and(|field| field.text() == value.text())
+                && from.get(&document).is_some_and(|field| field.text() != value.text())
+        };
+        if !self.options.delimiter.is_empty() && reading.fields.iter().any(overwrites_source) {
+            let message = format!("`{path}` changes the replacement's own source, and then further fields");
+            let fault = Fault::new(Code::Unsupported, path.span(), message);
+            return Err(
+                about(old, fault).hint("kustomize copies the changed source to those; list the fields one by one")
+            );
+        }
+        let mut bytes = 0;
+        for location in &written {
+            let Some(new) = location.get_mut(&mut document) else { continue };
+            let extent = Extent::of(new);
+            limits::NESTING.check(location.0.len() as u64 + extent.height, path.span())?;
+            bytes += extent.bytes;
+            names.unmark(&old.identity, new, reading.name_of.as_ref(), path.span())?;
+            let replaced = location.get(&old.document);
+            self.carry_former_images(&reading.value, replaced, new);
+            if let Some(twin) = replaced.filter(|replaced| twins::is_twin(replaced)) {
+                // A note that says where a suffix goes matters more than staying a twin.
+                if build.is_none() {
+                    *new = twins::inherit(twin, new.clone());
+                }
+                let new = new.clone();
+                twins::follow(&mut document, twin, &new);
+            }
+        }
+        let mut resource = old.clone();
+        let differs = |key| {
+            document.at(&["metadata", key]).map(Value::text) != old.document.at(&["metadata", key]).map(Value::text)
+        };
+        // kustomize's replacements leave references behind, but a global step's renames are all followed.
+        if build.is_some() && (differs("name") || differs("namespace")) {
+            resource.remember_id(author);
+        }
+        resource.set_document(author, document);
+        let version = resource.draft(author);
+        version.noted |= build.is_some();
+        version.has_copies |= !reading.fields.is_empty();
+        if with_books.is_some() {
+            version.reread_books();
+        }
+        for to in written {
+            let holds_annotations = is_field(&to, &["metadata"]) || is_field(&to, &["metadata", "annotations"]);
+            if holds_annotations && build.is_none() && with_books.is_none() {
+                let source = reading.fields.first().filter(|(_, from, _)| *from == to);
+                version.past.take_from(source.map(|(source, ..)| &source.past));
+            }
+            let put = match Portion::picked_by(&self.options) {
+                _ if path.leads_into_text(&to) => Portion::Within,
+                Portion::Whole if reading.fields.len() > 1 => Portion::Within,
+                put => put,
+            };
+            let copied = |(source, from, taken): &(Resource, Location, Portion)| Copied {
+                to: to.clone(),
+                put: put.clone(),
+                taken: taken.clone(),
+                is_global: build.is_some(),
+                source: source.clone(),
+                from: from.clone(),
+                span: path.span(),
+            };
+            version.copies.extend(reading.fields.iter().map(copied));
+        }
+        canvas.put(slot, Some(resource));
+        canvas.count_copy(bytes, path.span())
+    }
+
+    /// An image that is copied whole, or whose tag alone is edited, is still the image that it was.
+    fn carry_former_images(&self, copied: &Value, replaced: Option<&Value>, new: &mut Value) {
+        if let Some(former) = copied.note::<FormerImages>().filter(|_| new.text() == copied.text()) {
+            *new = new.clone().with_note(FormerImages(former.0.clone()));
+        }
+        if let Some(image) = replaced.filter(|_| Portion::picked_by(&self.options) != Portion::Whole)
+            && let former = notes::former_images(image)
+            && !former.is_empty()
+            && image::split(image.text()).0 == image::split(new.text()).0
+        {
+            *new = notes::with_former_images(new.clone(), former);
+        }
+    }
+}
