@@ -63,6 +63,10 @@ pub struct Edge {
 impl Engine {
     /// The steps of the layer in the folder `root`, without those inside more than `depth` imports and includes.
     pub fn graph(&self, root: impl AsRef<Path>, depth: Option<usize>) -> Result<Graph, Error> {
-        self.with_db(|db| walk::graph(db, schedule::load(db, root_folder(db, root.as_ref())?)?, depth))
+        self.with_db(|db| {
+            // Scheduling lowers every layer, and stops at the limit on work.
+            let schedule = schedule::Schedule::new(db, schedule::load(db, root_folder(db, root.as_ref())?)?)?;
+            walk::graph(db, schedule.root, depth)
+        })
     }
 }

@@ -281,7 +281,7 @@ impl Version {
     /// Roughly the memory that making this version took. Its name and past grow with each rename.
     pub fn cost(&self) -> u64 {
         let credits = self.past.audit.as_ref().map_or(0, |audit| audit.transformations.len());
-        VERSION_BYTES + (self.id.name.len() + (self.past.former.len() + credits) * size_of::<Former>()) as u64
+        VERSION_BYTES + (self.id.name.len() + (self.past.former.len() + credits) * 2 * size_of::<Former>()) as u64
     }
 
     /// Where the resource was written.

@@ -103,6 +103,13 @@ fn steps_within_their_number_may_not_multiply_the_work() {
 }
 
 #[test]
+fn a_long_prefix_may_not_be_copied_to_many_names() {
+    let tree = tree("{}", &format!("- resources: [many.yaml]\n- namePrefix: {}", "a".repeat(1 << 20)));
+    tree.write("many.yaml", repeated(200, |number| format!("---\n{{kind: A, metadata: {{name: a{number}}}}}\n")));
+    assert_refused(&tree, "build", "bytes copied by one step");
+}
+
+#[test]
 fn a_value_may_not_double_without_end() {
     let text = format!("{{k: {}}}", "v".repeat(20_000));
     let template = format!(

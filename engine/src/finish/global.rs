@@ -84,7 +84,9 @@ pub(super) fn run(
     // A resource stands for a few bytes of input, since there may be many more of them than the files hold.
     let work = Meter::new(Limit::of_work(10 * resources.len() as u64), stage.span);
     let outcome = run_layer(stage, &base, &work, deferred, "", &[]);
-    work.check()?;
+    work.check().map_err(|fault| {
+        fault.hint("a global step runs once for each import of its layer; `only: {from: .}` narrows it")
+    })?;
     let (changes, findings) = outcome?;
     Ok((base.with(changes), findings))
 }
@@ -112,7 +114,7 @@ fn run_layer(
     };
     let (mut changes, mut findings) = (Changes::default(), Vec::new());
     for (more, found) in Faults::gather(stage.threads.map_if(base.is_large(), &layer.branches, run_branch))? {
-        join(stage, base, &mut changes, more)?;
+        join(stage, base, work, &mut changes, more)?;
         findings.extend(found);
     }
     for GlobalStep { stamp, action, includes } in &layer.steps {
@@ -137,7 +139,7 @@ fn run_layer(
     Ok((changes, findings))
 }
 
-fn join(stage: &Stage, base: &Base, changes: &mut Changes, more: Changes) -> Result<(), Fault> {
+fn join(stage: &Stage, base: &Base, work: &Meter, changes: &mut Changes, more: Changes) -> Result<(), Fault> {
     fn side(change: &Change) -> Side<'_> {
         match change {
             Change::Kept(resource) => Side::Kept(resource),
@@ -148,7 +150,8 @@ fn join(stage: &Stage, base: &Base, changes: &mut Changes, more: Changes) -> Res
         let joined = match (changes.get(slot), base.get(slot)) {
             (Some(earlier), Some(common)) => {
                 match merge_versions(stage.schema, common, side(earlier), side(&change))? {
-                    Some(merged) => Change::Kept(merged),
+                    // A merge goes through the resource's whole history, which each merge makes longer.
+                    Some(merged) => work.add(32 * merged.history().count() as u64).map(|()| Change::Kept(merged))?,
                     None if matches!(change, Change::Removed(_)) => change,
                     None => continue,
                 }

@@ -124,6 +124,7 @@ impl Namespace {
 impl Affix {
     pub fn apply(&self, canvas: &mut Canvas, reuse: &PassReuse) -> Result<()> {
         let (author, fields) = (canvas.author(), self.fields.get(canvas.tools.config));
+        canvas.count_copy(self.text.len() as u64 * canvas.all().len() as u64, self.text.span)?;
         canvas.update_all_reusing(reuse, &|resource| self.apply_to(resource, author, fields))
     }
 
