@@ -114,7 +114,7 @@ fn exit<'db>(db: &'db dyn Db, plan: &Plan<'db>) -> Result<Outcome, Faults> {
     flow.configure(db, &plan.home)?;
     configuration::schema(db, &plan.context)?;
     let (mut deferred, mut own) = (Deferred::default(), Vec::new());
-    for (placed, &node) in plan.order.graph.node_weights().zip(&plan.steps).filter(|(placed, _)| !placed.skip) {
+    for (placed, &node) in plan.placed().filter(|(placed, _)| !placed.skip) {
         let stamp = || node.task(db).site().expect("a step's node has a site").stamp();
         if placed.scope == Scope::Global {
             own.push(action(db, node).clone().map(|action| GlobalStep::new(stamp(), action)));

@@ -136,13 +136,10 @@ impl<'a> Primitive<'a> {
 
     /// The spelling inside a longer string, which is that of Go's `%v`.
     fn into_text(self) -> String {
-        if let Primitive::Float(number) = self
-            && let Some((digits, exponent)) = format!("{number:e}").split_once('e')
-            && let Ok(exponent @ (..-4 | 6..)) = exponent.parse::<i32>()
-        {
-            return format!("{digits}e{exponent:+03}");
+        match self {
+            Primitive::Float(number) => compose_yaml::general_float(number),
+            other => other.into_value(Span::NONE).text().to_owned(),
         }
-        self.into_value(Span::NONE).text().to_owned()
     }
 }
 

@@ -126,6 +126,13 @@ impl<'db> Layer<'db> {
     }
 }
 
+impl<'db> Plan<'db> {
+    /// Each step in running order, with its node.
+    pub fn placed(&self) -> impl Iterator<Item = (&Placed, &Node<'db>)> {
+        self.order.graph.node_weights().zip(&self.steps)
+    }
+}
+
 impl Site {
     pub fn stamp(&self) -> Stamp {
         Stamp { path: self.path.clone(), operation: self.step.operation(), span: self.step.span }

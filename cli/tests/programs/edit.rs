@@ -251,3 +251,11 @@ fn a_glob_too_large_to_compile_is_refused() {
     assert_eq!(run.status, 1);
     assert!(run.stderr.contains("is not a glob"));
 }
+
+#[test]
+fn a_manifest_with_unusual_line_ends_is_left_alone() {
+    let text = "images:\u{85}- name: a\u{85}- name: b\u{85}---\u{85}";
+    let tree = Tree::new(&[("kustomization.yaml", text)]);
+    assert!(tree.run("edit add annotation k:v").failure().contains("U+0085 for a line end"));
+    assert_eq!(tree.read("kustomization.yaml"), text);
+}

@@ -215,3 +215,13 @@ fn a_glob_may_not_be_too_intricate_or_find_too_much() {
     (0..60).for_each(|number| tree.write(&format!("{number}/file"), ""));
     assert_refused(&tree, "build", "paths from one glob");
 }
+
+#[test]
+fn nothing_is_too_wide_to_pad() {
+    let wide = |text: &str| text.repeat(70_000);
+    let named = format!("{COMPOSITION}- {{name: {}, namespace: a}}", wide("a"));
+    let indented = format!("images:\n-{}Name: a", wide(" "));
+    let tree = Tree::new(&[("named/composition.yaml", &named), ("indented/kustomization.yaml", &indented)]);
+    assert_eq!(tree.run("build named --timings").success(), "");
+    assert!(tree.run("migrate indented --dry-run").success().contains(" name: a"));
+}

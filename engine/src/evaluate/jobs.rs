@@ -45,7 +45,7 @@ pub(super) fn jobs<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Jobs<'db> {
         cost: super::budget::of_plan(plan),
     };
     plan.nodes.iter().enumerate().for_each(|(index, node)| jobs.connect(db, *node, Some(index)));
-    let steps = plan.order.graph.node_weights().zip(&plan.steps);
+    let steps = plan.placed();
     let global = steps.filter(|(placed, _)| placed.scope == Scope::Global && !placed.skip);
     global.for_each(|(_, node)| jobs.connect(db, *node, None));
     jobs

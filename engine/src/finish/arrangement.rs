@@ -1,6 +1,6 @@
 //! Sets local configuration aside and orders the rest. After an edit that renames nothing, the last answer still holds.
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use super::metadata::is_local;
 use super::sort::Order;
@@ -21,7 +21,7 @@ struct Places {
 impl Arrangement {
     /// The resources to print, and the local ones. `order` must be the same each time.
     pub fn apply(&self, order: &Order, resources: Vec<Resource>) -> Result<(Vec<Resource>, Vec<Resource>)> {
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.0.lock();
         let stays = |(old, new): (&Resource, &Resource)| {
             old.is_same_version(new)
                 || (old.id == new.id && old.id.namespace == new.id.namespace && is_local(old) == is_local(new))

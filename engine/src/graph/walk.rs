@@ -155,7 +155,7 @@ impl<'db> Walk<'db> {
     /// Counts a layer's steps, and those below it, into the step that stands for them.
     fn fold(&mut self, step: usize, layer: Layer<'db>) -> Result<(), Faults> {
         let plan = plan(self.db, layer).as_ref()?;
-        for (placed, node) in plan.order.graph.node_weights().zip(&plan.steps) {
+        for (placed, node) in plan.placed() {
             self.steps[step].folded += 1;
             self.steps[step].folded_global += usize::from(placed.scope == Scope::Global && !placed.skip);
             for inner in node.task(self.db).layers() {

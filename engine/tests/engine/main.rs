@@ -1,6 +1,6 @@
 //! What the engine promises about its cache and its threads, tested through its public API.
 
-#![allow(clippy::disallowed_methods, reason = "tests read their own settings and sources")]
+#![expect(clippy::disallowed_methods, reason = "tests read their own settings and sources")]
 
 mod cache;
 mod large;

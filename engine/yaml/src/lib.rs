@@ -15,7 +15,7 @@ mod write;
 
 pub use error::{Error, ErrorKind};
 pub use layout::{reprint, to_yaml};
-pub use number::float_as_string;
+pub use number::{float_as_string, general as general_float};
 pub use read::{
     Dialect, LineComment, MAX_DEPTH, SchemaComment, decode, read, read_embedded, read_first, read_range, read_strict,
     read_verbatim, split_documents,

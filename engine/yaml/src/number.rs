@@ -3,7 +3,7 @@
 use std::fmt::{Display, LowerExp};
 
 /// Go's `%g`, which go-yaml uses: `0.0001`, `1e-05`, `100000`, `1e+06`.
-pub(crate) fn general(number: impl Display + LowerExp) -> String {
+pub fn general(number: impl Display + LowerExp) -> String {
     let scientific = format!("{number:e}");
     match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),

@@ -14,7 +14,7 @@ pub fn report(engine: &Engine) {
         return;
     }
     timings.sort_by_key(|timing| Reverse(timing.time));
-    let width = timings.iter().map(|timing| timing.step.chars().count()).max().unwrap_or_default().max("step".len());
+    let width = timings.iter().map(|timing| timing.step.chars().count()).max().unwrap_or_default().clamp(4, 80);
     let mut table = format!("{:>9}  {:>5}  {:>5}  {:width$}  manifest\n", "ms", "runs", "hits", "step");
     for timing in timings {
         let (time, runs, hits) = (timing.time.as_secs_f64() * 1e3, timing.runs, timing.hits);

@@ -214,7 +214,7 @@ fn key_spans(value: &Value, found: &mut FxHashSet<Span>) {
 /// Makes an item of `body`. The comments that it starts with go above the dash.
 fn after_dash(body: &str, width: usize) -> String {
     let start = line_start(body, outline::next_token(body, 0));
-    format!("{}{:width$}{}", &body[..start], "-", shifted(&body[start..], 0, width))
+    [&body[..start], "-", &" ".repeat(width.saturating_sub(1)), &shifted(&body[start..], 0, width)].concat()
 }
 
 /// A value on one line, as it may stand in brackets.
