@@ -24,7 +24,6 @@ use crate::manifest::Scope;
 use crate::options::Purpose;
 use crate::output::Document;
 use crate::prepare::{self, configuration};
-use crate::resource::check_distinct;
 use crate::reuse::Reuse;
 use crate::transform::Action;
 use crate::transform::probe::Probe;
@@ -45,7 +44,6 @@ pub(crate) struct Outcome {
 pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, Faults> {
     let plan = plan(db, root).as_ref()?;
     let Outcome { flow, deferred, .. } = exit(db, plan)?;
-    check_distinct(flow.resources.iter())?;
     let stage = stage(db, plan, &flow)?;
     let Flow { resources, vars, has_bindings, .. } = flow;
     let input = finish::Input { resources, vars, has_bindings };

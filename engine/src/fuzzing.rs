@@ -45,7 +45,7 @@ pub fn paths(input: &[u8]) {
         (&word, plain.clone()),
     ] {
         let mut result = document.clone();
-        let Ok(written) = field::write(&mut result, &path, value, &options, &|_| None) else {
+        let Ok(written) = field::write(&mut result, &path, (value, None), &options, &|_| None) else {
             assert_eq!(result, document, "a fault changed the document");
             continue;
         };

@@ -9,7 +9,7 @@ mod source;
 use std::collections::BTreeMap;
 
 use base64::Engine;
-use compose_yaml::{Dialect, Entry, FileId, Span, Style, Tag, Value};
+use compose_yaml::{Entry, Span, Style, Tag, Value, reads_as_another_type};
 use ecow::EcoVec;
 
 pub(crate) use self::hash::name_hash;
@@ -136,14 +136,6 @@ fn styled(string: Value) -> Value {
         _ => Style::Plain,
     };
     string.with_style(style)
-}
-
-/// Whether the text, taken as a YAML 1.1 document, is valid and is not a string.
-fn reads_as_another_type(text: &str) -> bool {
-    let is_other = |value: Value| {
-        !value.is_scalar() || matches!(value.resolved_tag(), Tag::Null | Tag::Bool | Tag::Int | Tag::Float)
-    };
-    !text.is_empty() && compose_yaml::read_first(text, FileId(0), Dialect::Manifest).is_ok_and(is_other)
 }
 
 /// Base64 as go-yaml writes it: once it fills a line, every line ends in a line feed.

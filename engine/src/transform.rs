@@ -129,7 +129,7 @@ impl Pass {
             Effect::Labels(labels) => labels.apply(canvas, &self.reuse),
             Effect::Replicas(replicas) => replicas.apply(canvas),
             Effect::Images(images) => images.apply(canvas),
-            Effect::Replacements(all) => all.iter().try_for_each(|replacement| replacement.apply(canvas)),
+            Effect::Replacements(all) => replacements::apply(all, canvas),
             Effect::ValueAdd(addition) => addition.apply(canvas),
             Effect::Vars(all) => all.iter().try_for_each(|var| var.bind(canvas)),
             Effect::Function(function) => functions::apply(function, canvas),

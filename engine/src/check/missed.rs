@@ -98,7 +98,12 @@ fn examine<'r>(finished: &'r Finished, target: &Target, path: &FieldPath, known:
 
 /// What a write to `path` would replace.
 fn fields<'v>(document: &'v Value, path: &FieldPath) -> Vec<&'v Value> {
-    let written =
-        field::write(&mut document.clone(), path, &Value::string("", Span::NONE), &FieldOptions::default(), &|_| None);
+    let written = field::write(
+        &mut document.clone(),
+        path,
+        (&Value::string("", Span::NONE), None),
+        &FieldOptions::default(),
+        &|_| None,
+    );
     written.unwrap_or_default().iter().filter_map(|location| location.get(document)).collect()
 }

@@ -18,7 +18,7 @@ pub(super) struct Targets<'a> {
     path: &'a FieldPath,
     /// What a missing last field is created as, if fields are to be created.
     blank: Option<&'a Value>,
-    change: &'a dyn Fn(&Value) -> Change,
+    change: &'a dyn Fn(&Value, &Location) -> Change,
     here: Location,
     found: usize,
     changed: Vec<Location>,
@@ -27,7 +27,11 @@ pub(super) struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
-    pub fn new(path: &'a FieldPath, blank: Option<&'a Value>, change: &'a dyn Fn(&Value) -> Change) -> Targets<'a> {
+    pub fn new(
+        path: &'a FieldPath,
+        blank: Option<&'a Value>,
+        change: &'a dyn Fn(&Value, &Location) -> Change,
+    ) -> Targets<'a> {
         Targets { path, blank, change, here: Location::default(), found: 0, changed: Vec::new(), gap: None }
     }
 
@@ -49,7 +53,7 @@ impl<'a> Targets<'a> {
     fn visit(&mut self, value: &Value, parts: &[Part]) -> Change {
         let Some((part, rest)) = parts.split_first() else {
             self.found += 1;
-            return Ok((self.change)(value)?.inspect(|_| self.changed.push(self.here.clone())));
+            return Ok((self.change)(value, &self.here)?.inspect(|_| self.changed.push(self.here.clone())));
         };
         match (Step::of(&part.text), value.shape()) {
             (Step::Malformed, _) => Err(self.path.malformed(&part.text)),

@@ -26,7 +26,7 @@ fn matching(pattern: &str) -> FieldOptions {
 
 fn written(document: &str, path: &str, value: &str, options: &FieldOptions) -> Result<Value, Code> {
     let mut result = yaml(document);
-    match write(&mut result, &FieldPath::parse(path, AT), &yaml(value), options, &|_| None) {
+    match write(&mut result, &FieldPath::parse(path, AT), (&yaml(value), None), options, &|_| None) {
         Ok(_) => Ok(result),
         Err(fault) => {
             assert_eq!(result, yaml(document), "a fault must change nothing");
@@ -206,7 +206,7 @@ fn a_write_reports_its_fields_and_shares_the_rest() {
     let before = yaml("{other: {a: b}, x: [{v: 'a/b'}, {}, {v: c}]}");
     let mut after = before.clone();
     let prepare = |field: &Value| (field.text() == "c").then(|| field.with_text("d", AT));
-    let fields = write(&mut after, &FieldPath::parse("x.*.v", AT), &yaml("q"), &part(1), &prepare).unwrap();
+    let fields = write(&mut after, &FieldPath::parse("x.*.v", AT), (&yaml("q"), None), &part(1), &prepare).unwrap();
     assert_eq!(fields.iter().map(Location::to_string).collect::<Vec<_>>(), ["x.0.v", "x.2.v"]);
     assert_eq!(fields[0].get(&after), Some(&Value::scalar("a/q", Tag::Str, Style::SingleQuoted, AT)));
     assert_eq!(fields[1].get_mut(&mut after), Some(&mut Value::string("d/q", AT)));

@@ -1,5 +1,7 @@
 //! Copies a replacement's value to one of its targets' field paths.
 
+use std::cell::RefCell;
+
 use compose_yaml::{MAX_DEPTH, Shape, Span, Value};
 
 use super::path::Part;
@@ -15,10 +17,12 @@ use crate::pattern;
 /// A scalar keeps its tag and style. One that is replaced whole takes the value's note; one that is edited has
 /// none, and `prepare` may first put another in its place. The list is empty where kustomize reports success
 /// and writes nothing.
+///
+/// `source` is where `value` is in this document. If the path edits that field, those after it get its new text.
 pub(crate) fn write(
     document: &mut Value,
     path: &FieldPath,
-    value: &Value,
+    (value, source): (&Value, Option<&Location>),
     options: &FieldOptions,
     prepare: &dyn Fn(&Value) -> Option<Value>,
 ) -> Result<Vec<Location>> {
@@ -44,7 +48,14 @@ pub(crate) fn write(
         *location.get_mut(document).expect("the string was just found there") = edited;
         return Ok(vec![location]);
     }
-    let change = |field: &Value| writer.change(field, &options.delimiter);
+    let text = RefCell::new(value.shared_text());
+    let change = |field: &Value, at: &Location| {
+        let changed = writer.change(field, &text.borrow(), &options.delimiter)?;
+        if let Some(new) = changed.as_ref().filter(|_| source == Some(at)) {
+            text.replace(new.shared_text());
+        }
+        Ok(changed)
+    };
     let (result, written) = Targets::new(path, writer.blank.as_ref(), &change).apply(document, &path.parts)?;
     if let Some(pattern) = &options.matching
         && written.is_empty()
@@ -68,15 +79,14 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn change(&self, field: &Value, delimiter: &str) -> Change {
-        let text = self.value.text();
+    fn change(&self, field: &Value, text: &str, delimiter: &str) -> Change {
         if let Some(pattern) = &self.options.matching {
             let field = self.prepared(field, "`match`")?;
             let matches = pattern.matches(field.text());
             self.copied.add(matches.len() as u64 * text.len() as u64)?;
             return Ok(pattern::replace(field.text(), &matches, text).map(|text| field.with_text(text, self.span)));
         }
-        self.copied.add(self.bytes)?;
+        self.copied.add(self.bytes.max(text.len() as u64))?;
         if !delimiter.is_empty() {
             let field = self.prepared(field, "`delimiter`")?;
             let mut parts: Vec<&str> = field.text().split(delimiter).collect();
@@ -109,7 +119,7 @@ impl Writer<'_> {
         let Some((location, holder, parts)) = self.scalar_on_the_way(document) else { return Ok(None) };
         let holder = (self.prepare)(holder).unwrap_or_else(|| holder.clone());
         let Some(inner) = embedded::parse(holder.text()).filter(|inner| !inner.is_scalar()) else { return Ok(None) };
-        let change = |field: &Value| self.change(field, "");
+        let change = |field: &Value, _: &Location| self.change(field, self.value.text(), "");
         let edited = match Targets::new(self.path, self.blank.as_ref(), &change).apply(&inner, parts) {
             Ok((_, written)) if written.iter().any(|at| embedded::passes_alias(&inner, at, self.options.create)) => {
                 let fault = self.path.fault(Code::Unsupported, "in YAML held in a string, it leads through an alias");

@@ -26,7 +26,7 @@ impl Wanted {
     }
 
     pub fn write(&self, resource: &mut Resource, author: Author) -> Result<()> {
-        resource.past.check_commas(resource.document.span())?;
+        resource.past.check_former_names(resource.document.span())?;
         // Only a kind that ends in `List` can lack `metadata`.
         if resource.id.name.is_empty() && resource.document.get("metadata").is_none() {
             resource.edit(author, |document| document.set("metadata", Value::empty_map(Span::NONE)));

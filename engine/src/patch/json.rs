@@ -18,6 +18,7 @@ const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test
 pub(crate) struct JsonPatch {
     /// Maps and nulls that have been through JSON.
     operations: Vec<Value>,
+    has_too_large: bool,
 }
 
 impl JsonPatch {
@@ -36,7 +37,10 @@ impl JsonPatch {
             _ if operation.is_null() => Ok(operation.clone()),
             _ => Err(Fault::new(Code::InvalidPatch, operation.span(), "an operation of a JSON patch must be a map")),
         });
-        Ok(JsonPatch { operations: operations.collect::<Result<_>>()? })
+        Ok(JsonPatch {
+            operations: operations.collect::<Result<_>>()?,
+            has_too_large: json_text::too_large(&patch).is_some(),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,7 +71,10 @@ impl JsonPatch {
         if edit.document.as_map().is_none() {
             return Err(Fault::new(Code::InvalidPatch, edit.document.span(), "a resource must be replaced with a map"));
         }
-        Ok(edit.document)
+        match self.has_too_large.then(|| json_text::too_large(&edit.document)).flatten() {
+            Some(span) => Err(Fault::new(Code::InvalidPatch, span, "this number is too large")),
+            None => Ok(edit.document),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use compose_yaml::{Dialect, Entry, FileId, MAX_DEPTH, Span, Style, Tag, Value};
+use compose_yaml::{Dialect, Entry, FileId, MAX_DEPTH, Shape, Span, Style, Tag, Value};
 use serde_json::value::RawValue;
 
 use crate::code::Code;
@@ -39,6 +39,18 @@ pub(super) fn read(text: &str, origin: PatchText) -> Result<Value> {
     Ok(documents?.into_iter().next().unwrap_or(Value::null(origin.span(0, 0))))
 }
 
+/// Marks a number past the range of a float. As in kustomize, it is a fault only if it ends up in a resource.
+struct TooLarge;
+
+/// The first such number in a tree.
+pub(super) fn too_large(value: &Value) -> Option<Span> {
+    match value.shape() {
+        Shape::Scalar(_) => value.note::<TooLarge>().map(|_| value.span()),
+        Shape::List(items) => items.iter().find_map(too_large),
+        Shape::Map(entries) => entries.iter().find_map(|entry| too_large(&entry.value)),
+    }
+}
+
 struct Json<'t> {
     text: &'t str,
     origin: PatchText,
@@ -67,7 +79,7 @@ impl<'t> Json<'t> {
             }
             Some(b'"') => Value::scalar(self.parse::<String>(part)?, Tag::Str, Style::DoubleQuoted, span),
             _ => match compose_yaml::resolve(part) {
-                Tag::Str => return Err(Fault::new(Code::InvalidPatch, span, "this number is too large")),
+                Tag::Str => Value::string(part, span).with_note(TooLarge),
                 tag => Value::scalar(part, tag, Style::Plain, span),
             },
         })

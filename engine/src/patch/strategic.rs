@@ -199,11 +199,7 @@ fn check_key(entry: &Entry) -> Result<()> {
 /// Quotes a string, or a scalar with no type, that YAML 1.1 would read as something else. Whatever later replaces it
 /// inherits the quotes.
 fn quote_if_ambiguous(value: &Value) -> Cow<'_, Value> {
-    let text = value.text();
     let ambiguous = matches!((value.tag(), value.style()), (Tag::Str | Tag::Untagged, Style::Plain))
-        && !text.is_empty()
-        && (matches!(text, "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON")
-            || matches!(text, "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF")
-            || matches!(compose_yaml::resolve(text), Tag::Null | Tag::Bool | Tag::Int | Tag::Float));
+        && compose_yaml::reads_as_another_type(value.text());
     if ambiguous { Cow::Owned(value.clone().with_style(Style::DoubleQuoted)) } else { Cow::Borrowed(value) }
 }

@@ -37,12 +37,18 @@ impl Past {
         *self = Past { vars: self.vars.clone(), ..other.cloned().unwrap_or_default() };
     }
 
-    /// kustomize joins former names with commas, and crashes when it splits one that holds a comma.
-    pub fn check_commas(&self, span: Span) -> Result<()> {
+    /// kustomize joins former names with commas, and crashes when it splits one that holds a comma, or misses an empty one.
+    pub fn check_former_names(&self, span: Span) -> Result<()> {
         let has_comma = |former: &Former| <[&str; 3]>::from(former.parts()).iter().any(|part| part.contains(','));
         if self.former.iter().any(has_comma) {
             let message = "a resource with a comma in its kind, name or namespace cannot be renamed or moved";
             return Err(Fault::new(Code::InvalidResource, span, message).hint("a JSON patch counts as a renaming"));
+        }
+        let nameless = self.former.iter().filter(|former| former.name.is_empty()).count();
+        if nameless > 0 && nameless < self.former.len() {
+            let fault =
+                Fault::new(Code::InvalidResource, span, "the resource had no name when it was renamed or moved");
+            return Err(fault.hint("look for a patch that removes `metadata.name`"));
         }
         Ok(())
     }

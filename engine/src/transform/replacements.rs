@@ -8,10 +8,10 @@ use ecow::EcoString;
 
 pub(crate) use self::source::Source;
 pub(crate) use self::target::Target;
-use super::Canvas;
 use super::copied_names::Names;
 use super::pool::Slot;
 use super::probe::Sought;
+use super::{Canvas, about};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::field::{FieldPath, Location, Place};
@@ -59,8 +59,25 @@ struct Reading {
     name_of: Option<Resource>,
 }
 
+pub(super) fn apply(replacements: &[Replacement], canvas: &mut Canvas) -> Result<()> {
+    // kustomize reads every resource's labels for each target, and crashes on a list that it cannot pair up.
+    if !canvas.is_global() && replacements.iter().any(|replacement| !replacement.targets.is_empty()) {
+        for resource in canvas.all().iter().map(|slot| canvas.get(*slot)) {
+            let labels = resource.document.at(&["metadata", "labels"]);
+            if let Some(list) = labels.filter(|list| list.as_list().is_some_and(|items| !items.len().is_multiple_of(2)))
+            {
+                return Err(about(
+                    resource,
+                    Fault::new(Code::FieldType, list.span(), "`metadata.labels` is not a map"),
+                ));
+            }
+        }
+    }
+    replacements.iter().try_for_each(|replacement| replacement.apply(canvas))
+}
+
 impl Replacement {
-    pub(super) fn apply(&self, canvas: &mut Canvas) -> Result<()> {
+    fn apply(&self, canvas: &mut Canvas) -> Result<()> {
         let names = Names::new();
         if let Some((source, fault)) = canvas.probe().and_then(|_| self.missing_source(canvas, &names)) {
             return canvas.pass_over(fault, || Some(Sought::Source(source.clone())));

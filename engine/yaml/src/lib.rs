@@ -18,7 +18,7 @@ pub use layout::{reprint, to_yaml};
 pub use number::{float_as_string, general as general_float};
 pub use read::{
     Dialect, LineComment, MAX_DEPTH, SchemaComment, decode, read, read_embedded, read_first, read_range, read_strict,
-    read_verbatim, split_documents,
+    read_verbatim, reads_as_another_type, split_documents,
 };
 pub use resolve::resolve;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};

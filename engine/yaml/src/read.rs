@@ -18,7 +18,7 @@ use std::ops::Range;
 
 pub use self::comments::{LineComment, SchemaComment};
 use self::cursor::Reader;
-use crate::{Error, ErrorKind, FileId, Span, Value};
+use crate::{Error, ErrorKind, FileId, Span, Tag, Value};
 
 /// How deeply collections may nest, aliases included.
 pub const MAX_DEPTH: usize = 500;
@@ -144,4 +144,24 @@ fn read_all(text: &str, place: Place, dialect: Dialect) -> Result<Vec<Value>, Er
         values.append(&mut documents(range)?);
     }
     Ok(values)
+}
+
+/// Whether a line of text, taken as a YAML 1.1 document, is valid and is not a string.
+pub fn reads_as_another_type(text: &str) -> bool {
+    let is_other = |tag| matches!(tag, Tag::Null | Tag::Bool | Tag::Int | Tag::Float);
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || b"./_-".contains(&byte);
+    if text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text.bytes().all(is_word) {
+        return crate::resolve::parse_bool(text).is_some() || is_other(crate::resolve(text));
+    }
+    // Prose stays a string unless it has a key, or a comment that cuts it short.
+    let is_prose = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.len() > "false".len()
+        && text.ends_with(|last: char| last.is_ascii_graphic() && last != ':')
+        && text.is_ascii()
+        && ![": ", " #", "\t", "\r"].iter().any(|mark| text.contains(mark));
+    let read = || read_first(text, FileId(0), Dialect::Manifest);
+    !text.is_empty()
+        && !is_prose
+        && !text.contains('\n')
+        && read().is_ok_and(|value| !value.is_scalar() || is_other(value.resolved_tag()))
 }

@@ -4,7 +4,7 @@ use compose_yaml::Value;
 
 use super::{Books, Reading, is_field};
 use crate::code::Code;
-use crate::diagnostic::{Fault, Result};
+use crate::diagnostic::Result;
 use crate::field::{self, FieldOptions, FieldPath, Location};
 use crate::image;
 use crate::limits::{self, Extent};
@@ -88,7 +88,14 @@ impl Target {
         let with_books = self.books.shown(canvas, old, path);
         let mut document = with_books.as_ref().unwrap_or(&old.document).clone();
         let mark = |existing: &Value| names.mark(build, old, existing);
-        let written = match field::write(&mut document, path, &value, &self.options, &mark) {
+        // kustomize holds the source's own node, so an edit to it reaches the path's later fields.
+        let source = match reading.fields.as_slice() {
+            [(source, from, Portion::Whole)] if source.identity == old.identity && self.options.matching.is_none() => {
+                Some(from).filter(|from| from.get(&old.document).is_some_and(|field| field.text() == value.text()))
+            }
+            _ => None,
+        };
+        let written = match field::write(&mut document, path, (&value, source), &self.options, &mark) {
             Ok(written) => written,
             Err(fault) if fault.code != Code::MissingField => return Err(about(old, fault)),
             Err(_) if self.if_missing == IfMissing::Skip => {
@@ -103,19 +110,6 @@ impl Target {
                 return canvas.pass_over(fault, || Some(Sought::Field(id, path.clone())));
             }
         };
-        let overwrites_source = |(source, from, _): &(Resource, Location, Portion)| {
-            source.identity == old.identity
-                && written.split_last().is_some_and(|(_, earlier)| earlier.contains(from))
-                && from.get(&old.document).is_some_and(|field| field.text() == value.text())
-                && from.get(&document).is_some_and(|field| field.text() != value.text())
-        };
-        if !self.options.delimiter.is_empty() && reading.fields.iter().any(overwrites_source) {
-            let message = format!("`{path}` changes the replacement's own source, and then further fields");
-            let fault = Fault::new(Code::Unsupported, path.span(), message);
-            return Err(
-                about(old, fault).hint("kustomize copies the changed source to those; list the fields one by one")
-            );
-        }
         let mut bytes = 0;
         for location in &written {
             let Some(new) = location.get_mut(&mut document) else { continue };
