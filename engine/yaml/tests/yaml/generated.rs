@@ -7,6 +7,7 @@ use saphyr_parser::{Event, Parser};
 use crate::{FILE, printed, resource};
 
 /// `PROPERTY_SEEDS=50000` searches further.
+#[expect(clippy::disallowed_methods, reason = "this is a setting of the tests")]
 fn rounds() -> u64 {
     std::env::var("PROPERTY_SEEDS").map_or(2000, |count| count.parse().expect("PROPERTY_SEEDS is a number"))
 }
