@@ -1,5 +1,7 @@
 //! Tests of the crate's public functions.
 
+#![allow(clippy::disallowed_methods, reason = "tests read their own settings")]
+
 mod generated;
 mod reading;
 mod recorded;
