@@ -1,3 +1,5 @@
+use compose_yaml::{Dialect, FileId};
+
 use super::*;
 
 const AT: Span = Span { file: FileId(1), start: 1, end: 2 };
