@@ -11,7 +11,7 @@ use crate::diagnostic::Fault;
 use crate::field::Place;
 use crate::finish::{Finished, part};
 use crate::provenance::{self, Census, Tracker};
-use crate::resource::notes::Bound;
+use crate::resource::notes::{Bound, CopiedNames};
 use crate::resource::{Copied, Portion, Resource};
 
 /// One finding for each field path of a target that left a stale copy, however often its layer is imported. The finding
@@ -129,7 +129,9 @@ impl<'r> Copy<'r> {
         for version in provenance::since(self.last, self.version).into_iter().skip(1) {
             let next = tracker.advance(version)?;
             let mut later = version.copies.iter().filter(|later| later.to == tracker.location).peekable();
-            let is_rewritten = !is_alike(field, next) || (next.is_scalar() && next.span() != field.span());
+            let gets_suffix = version.by.operation == part::REFERENCES && field.note::<CopiedNames>().is_some();
+            let is_rewritten =
+                !gets_suffix && (!is_alike(field, next) || (next.is_scalar() && next.span() != field.span()));
             let edits_part = later.peek().is_some() || matches!(version.by.operation, "images" | part::VARS);
             if later.any(covers) || (is_rewritten && (*put == Portion::Whole || !edits_part)) {
                 return Some(false);
@@ -140,7 +142,7 @@ impl<'r> Copy<'r> {
         // A global step that copies a reference writes the name that the reference is about to get.
         let is_bound = self.copied.from.get(&self.copied.source.document)?.note::<Bound>().is_some();
         Some(match put {
-            _ if is_bound && text.contains(new) => false,
+            _ if (is_bound || written.note::<CopiedNames>().is_some()) && text.contains(new) => false,
             _ if is_alike(field, written) => true,
             Portion::Piece(delimiter, _) => {
                 format!("{delimiter}{text}{delimiter}").contains(&format!("{delimiter}{old}{delimiter}"))
@@ -169,7 +171,10 @@ impl<'r> Copy<'r> {
             ),
             _ => (
                 format!("the step `{}` changes the source afterwards", provenance::step_path(last_source, drift.by)),
-                format!("{global}, or repeat it after that step"),
+                match self.copied.is_global {
+                    true => "both are global; give that step `scope: layer`, or put it `before` this one".to_owned(),
+                    false => format!("{global}, or repeat it after that step"),
+                },
             ),
         };
         Fault::new(Code::StaleCopy, *span, message).related(drift.at, change).hint(hint)
