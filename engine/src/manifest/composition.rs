@@ -78,6 +78,11 @@ pub(crate) fn read_step(written: &Value) -> Result<Declared> {
             "except" => controls.except = selectors(value)?,
             "sealed" => controls.sealed = decode(value, MODE)?,
             "overrides" => controls.overrides = overrides(value)?,
+            "import" | "include" if value.as_list().is_some() => {
+                let list = if key == "import" { "resources" } else { "components" };
+                let hint = format!("`{key}` takes one folder; write a step for each, or list them under `{list}`");
+                return Err(mismatch(value, "a string").hint(hint));
+            }
             _ => {
                 if let Some((first, span)) = &found {
                     let message = format!("a step has one operation, but this has `{}` and `{key}`", first.key());
@@ -121,6 +126,10 @@ fn selectors(value: &Value) -> Result<Vec<Spanned<Selector>>> {
 fn overrides(value: &Value) -> Result<Vec<(Text, Override)>> {
     let entries = value.as_map().ok_or_else(|| mismatch(value, "a map"))?;
     let read = |entry: &compose_yaml::Entry| {
+        if entry.value.is_scalar() && !entry.value.is_null() {
+            let hint = "write `{skip: true}`, `{scope: global}` or `{patch: ...}`";
+            return Err(mismatch(&entry.value, "a map").hint(hint));
+        }
         let change: Override = decode(&entry.value, Mode::Composition)?;
         if change == Override::default() {
             let message = "an override sets `scope`, `skip` or `patch`";

@@ -103,10 +103,12 @@ impl Target {
             }
             Err(fault) => {
                 let id = old.id.clone();
-                let fault = about(old, fault).hint(
-                    "to pass over such a resource, set `options: {ifMissing: skip}` in a composition or build with \
-                     --missing-targets=skip; to add the field, set `options: {create: true}`",
-                );
+                let skip = "to pass over such a resource, set `options: {ifMissing: skip}` in a composition or build \
+                            with --missing-targets=skip";
+                let fault = about(old, fault).hint(match self.options.matching {
+                    Some(_) => skip.to_owned(),
+                    None => format!("{skip}; to add the field, set `options: {{create: true}}`"),
+                });
                 return canvas.pass_over(fault, || Some(Sought::Field(id, path.clone())));
             }
         };
