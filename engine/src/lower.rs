@@ -167,7 +167,7 @@ impl<'db> Task<'db> {
 #[salsa::tracked(no_eq)]
 pub(crate) fn plan<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Result<Plan<'db>, Faults> {
     let loaded = loaded(db, layer.folder(db)).as_ref()?;
-    let order = Order::new(adjust::place(db, loaded, layer.adjustments(db))?)?;
+    let order = Order::new(db, adjust::place(db, loaded, layer.adjustments(db))?)?;
     let prefix = layer.prefix(db);
     let mut context = layer.context(db).entering(&loaded.home);
     let mut joins = Joins::new(db, &order, layer.input(db), prefix);

@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use ecow::eco_format;
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Placed;
+use super::routes::{paths_below, suggest_path};
 use crate::code::Code;
+use crate::db::Db;
 use crate::diagnostic::{Fault, Faults, Result};
 use crate::manifest::Scope;
 use crate::manifest::shapes::Text;
@@ -44,7 +47,7 @@ struct Constraints {
 }
 
 impl Order {
-    pub(super) fn new(listed: Vec<Placed>) -> Result<Order, Faults> {
+    pub(super) fn new(db: &dyn Db, listed: Vec<Placed>) -> Result<Order, Faults> {
         let count = listed.len();
         let has_branches = listed.iter().any(|step| step.after.is_some() && !step.step.is_source());
         let graph = DiGraph::with_capacity(count, count);
@@ -53,7 +56,7 @@ impl Order {
             listed.into_iter().for_each(|step| _ = order.push(step, None, &[]));
             return Ok(order);
         }
-        let constraints = Constraints::new(&listed)?;
+        let constraints = Constraints::new(db, &listed)?;
         let sequence = constraints.sequence(&listed)?;
         let has_after: Vec<bool> = listed.iter().map(|step| step.after.is_some()).collect();
         let mut rank = vec![0; count];
@@ -130,7 +133,7 @@ impl Order {
 }
 
 impl Constraints {
-    fn new(listed: &[Placed]) -> Result<Constraints, Faults> {
+    fn new(db: &dyn Db, listed: &[Placed]) -> Result<Constraints, Faults> {
         let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         let mut graph = DiGraph::new();
         for (index, step) in listed.iter().enumerate() {
@@ -144,7 +147,10 @@ impl Constraints {
             by_name.get(name.as_str()).ok_or_else(|| {
                 let mut names: Vec<&str> = by_name.keys().copied().filter(|name| !name.starts_with('^')).collect();
                 names.sort_unstable();
-                Fault::new(Code::UnknownStep, name.span, format!("no step is named `{name}`")).suggest(name, names)
+                let inner = listed.iter().filter_map(|host| Some((&host.name, host.step.inner()?.file)));
+                let paths = paths_below(db, inner.map(|(host, folder)| (eco_format!("{host}/"), folder)));
+                let fault = Fault::new(Code::UnknownStep, name.span, format!("no step is named `{name}`"));
+                suggest_path(fault.suggest(name, names), name, &paths)
             })
         };
         let mut faults = Faults::default();
@@ -167,7 +173,7 @@ impl Constraints {
 
     /// The listed positions in running order: by place, except that no step comes ahead of one that it must follow.
     fn sequence(&self, listed: &[Placed]) -> Result<Vec<usize>> {
-        let places = self.places();
+        let places = self.places(listed);
         let degree = |step| self.graph.neighbors_directed(step, Incoming).count();
         let mut waiting: Vec<usize> = self.graph.node_indices().map(degree).collect();
         let entry = |step: usize| Reverse((&places[step], step));
@@ -188,7 +194,7 @@ impl Constraints {
 
     /// A sort key for each step. A moved step's is its anchor's with one more level, on the side that it moved to.
     /// Where steps are placed by one another in a circle, the first of them that has no `before` stays where it is.
-    fn places(&self) -> Vec<Place> {
+    fn places(&self, steps: &[Placed]) -> Vec<Place> {
         let count = self.after.len();
         let anchors = |step: usize| if self.before[step].is_empty() { &self.after[step] } else { &self.before[step] };
         let mut followers = vec![Vec::new(); count];
@@ -204,10 +210,11 @@ impl Constraints {
                 continue;
             }
             let listed = Place(vec![step as isize, 0]);
+            let depth = steps[step].lifted.matches('/').count();
             let known = anchors(step).iter().filter_map(|&anchor| places[anchor].as_ref());
             let moved = match self.before[step].is_empty() {
-                true => known.max().filter(|last| **last > listed).map(|last| last.beside(1, step)),
-                false => known.min().map(|first| first.beside(-1, step)),
+                true => known.max().filter(|last| **last > listed).map(|last| last.beside(1, depth, step)),
+                false => known.min().map(|first| first.beside(-1, depth, step)),
             };
             places[step] = Some(moved.unwrap_or(listed));
             for &follower in &followers[step] {
@@ -253,8 +260,9 @@ impl Constraints {
 struct Place(Vec<isize>);
 
 impl Place {
-    fn beside(&self, side: isize, step: usize) -> Place {
-        Place([&self.0[..self.0.len() - 1], &[side, step as isize, 0]].concat())
+    /// Of the steps on one side, those that came down through more layers run later, so an importer has the last word.
+    fn beside(&self, side: isize, depth: usize, step: usize) -> Place {
+        Place([&self.0[..self.0.len() - 1], &[side, depth as isize, step as isize, 0]].concat())
     }
 }
 

@@ -62,18 +62,37 @@ pub(crate) fn named(db: &dyn Db, folder: File, path: &Text) -> Result<Vec<EcoStr
 }
 
 pub(super) fn unknown_path(db: &dyn Db, folder: File, path: &Text, what: &str) -> Fault {
+    let paths = paths_below(db, [(EcoString::new(), folder)]);
+    let at_any_depth = |known: &EcoString| eco_format!("**/{}", last_part(known));
+    let mut shown = if path.starts_with("**/") { paths.iter().map(at_any_depth).collect() } else { paths.clone() };
+    shown.sort();
+    shown.dedup();
+    let fault = Fault::new(Code::UnknownStep, path.span, format!("{what} matches no step: `{path}`"));
+    suggest_path(fault.suggest(path, shown.iter().map(EcoString::as_str)), path, &paths)
+}
+
+/// Hints at the whole path, if `name` is that of a step further down.
+pub(super) fn suggest_path(fault: Fault, name: &str, paths: &[EcoString]) -> Fault {
+    match paths.iter().find(|path| last_part(path) == name) {
+        Some(path) => fault.hint(format!("did you mean `{path}`?")),
+        None => fault,
+    }
+}
+
+/// The paths of the steps in and below some layers, the shallowest first. Each layer comes with its own path.
+pub(super) fn paths_below(db: &dyn Db, layers: impl IntoIterator<Item = (EcoString, File)>) -> Vec<EcoString> {
     const MOST_CONSIDERED: usize = 2000;
     let mut paths = Vec::new();
-    let mut pending = std::collections::VecDeque::from([(EcoString::new(), folder)]);
+    let mut pending = std::collections::VecDeque::from_iter(layers);
     while let Some((above, folder)) = pending.pop_front().filter(|_| paths.len() < MOST_CONSIDERED) {
         for step in loaded(db, folder).iter().flat_map(|layer| &layer.steps) {
-            let shown = if path.starts_with("**/") { "**/" } else { &above };
-            paths.push(eco_format!("{shown}{}", step.name));
+            paths.push(eco_format!("{above}{}", step.name));
             pending.extend(step.inner().map(|entry| (eco_format!("{above}{}/", step.name), entry.file)));
         }
     }
-    paths.sort();
-    paths.dedup();
-    Fault::new(Code::UnknownStep, path.span, format!("{what} matches no step: `{path}`"))
-        .suggest(path, paths.iter().map(EcoString::as_str))
+    paths
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
