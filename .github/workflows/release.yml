@@ -24,6 +24,8 @@ jobs:
         shell: bash
     env:
       TARGET: ${{ matrix.target }}
+      # A static glibc is only safe with the name service modules of the system that it was linked on.
+      COMPOSE_LINK_DYNAMIC: "1"
       BINARY: compose${{ matrix.extension }}
     steps:
       - uses: actions/checkout@v4
