@@ -1,7 +1,8 @@
 //! Link options for the binary.
 //!
 //! Most roots build in about the time that the system takes to load a program. A release for Linux is therefore linked
-//! at a fixed address, which spares it some 55,000 relocations, and statically if the C library allows.
+//! at a fixed address, which spares it some 55,000 relocations, with its common functions side by side, and statically if
+//! the C library allows.
 
 use std::path::Path;
 use std::process::Command;
@@ -21,6 +22,11 @@ fn main() {
         return;
     }
     link("-no-pie");
+    // Flags or a setting may name a linker that cannot read the script.
+    if variable("CARGO_ENCODED_RUSTFLAGS").is_empty() && variable("RUSTC_LINKER").is_empty() {
+        println!("cargo::rerun-if-changed=layout.ld");
+        link(&format!("-T{}/layout.ld", variable("CARGO_MANIFEST_DIR")));
+    }
     if variable("COMPOSE_LINK_DYNAMIC").is_empty() && has_static_libc() {
         link_statically(Path::new(&variable("OUT_DIR")));
     }

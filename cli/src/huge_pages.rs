@@ -6,9 +6,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// From this much input on, huge pages pay.
-const LARGE_INPUT: u64 = 192 << 10;
+const LARGE_INPUT: u64 = 768 << 10;
 /// What a file or folder costs in memory beyond its bytes, counted as input.
-const FILE_OVERHEAD: u64 = 2 << 10;
+const FILE_OVERHEAD: u64 = 4 << 10;
 
 static INPUT: AtomicU64 = AtomicU64::new(0);
 
