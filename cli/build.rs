@@ -22,8 +22,7 @@ fn main() {
         return;
     }
     link("-no-pie");
-    // Flags or a setting may name a linker that cannot read the script.
-    if variable("CARGO_ENCODED_RUSTFLAGS").is_empty() && variable("RUSTC_LINKER").is_empty() {
+    if has_usual_linker() {
         println!("cargo::rerun-if-changed=layout.ld");
         link(&format!("-T{}/layout.ld", variable("CARGO_MANIFEST_DIR")));
     }
@@ -34,6 +33,15 @@ fn main() {
 
 fn link(argument: &str) {
     println!("cargo::rustc-link-arg-bins={argument}");
+}
+
+/// Another linker, such as mold, may not be able to read the script.
+fn has_usual_linker() -> bool {
+    let is_unset = |name| env::var(name).unwrap_or_default().is_empty();
+    let version = Command::new("ld").arg("--version").output();
+    is_unset("CARGO_ENCODED_RUSTFLAGS")
+        && is_unset("RUSTC_LINKER")
+        && version.is_ok_and(|version| version.stdout.starts_with(b"GNU ld"))
 }
 
 /// Before 2.34, a static glibc loads shared libraries to look up a host. That release also emptied `libpthread.a`.
