@@ -163,6 +163,8 @@ impl Pass {
 
 /// A validator may only set the label `validated-by`.
 fn check_unchanged(before: &[Resource], after: &[Resource], span: Span) -> Result<()> {
+    // kustomize pairs the two lists by id.
+    crate::resource::check_distinct(before.iter())?;
     let without_label = |resource: &Resource| {
         let mut document = resource.document.clone();
         let mut labels = crate::resource::annotations::strings(&document, "labels");
