@@ -113,12 +113,13 @@ impl<'db> Schedule<'db> {
     /// Fails only if the budget runs out. Any other fault is in the result of its step.
     pub fn run(&mut self, db: &'db Database) -> Result<(), Faults> {
         let graph = &self.graph;
-        let waiting = |job| graph.neighbors_directed(job, Incoming).count() as u32;
+        let waiting: Vec<u32> =
+            graph.node_indices().map(|job| graph.neighbors_directed(job, Incoming).count() as u32).collect();
         let weigh = |job: NodeIndex| (job, graph[job].1);
-        let mut ready: Vec<_> = graph.node_indices().rev().filter(|job| waiting(*job) == 0).map(weigh).collect();
+        let mut ready: Vec<_> = graph.node_indices().rev().filter(|job| waiting[job.index()] == 0).map(weigh).collect();
         // The last is taken first. The longest jobs should be, so that none is left to run alone at the end.
         ready.sort_by_key(|(_, weight)| weight / LARGE_FILE);
-        let waiting = graph.node_indices().map(waiting).map(AtomicU32::new).collect();
+        let waiting = waiting.into_iter().map(AtomicU32::new).collect();
         let progress = Progress { graph, budget: &self.budget, waiting, with_findings: Mutex::default() };
         db.shared().threads.drain(&progress, db, ready);
         let found = progress.with_findings.into_inner();

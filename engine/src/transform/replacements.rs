@@ -11,6 +11,7 @@ pub(crate) use self::target::Target;
 use super::copied_names::Names;
 use super::pool::Slot;
 use super::probe::Sought;
+use super::select::check_pairs;
 use super::{Canvas, about};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
@@ -60,17 +61,10 @@ struct Reading {
 }
 
 pub(super) fn apply(replacements: &[Replacement], canvas: &mut Canvas) -> Result<()> {
-    // kustomize reads every resource's labels for each target, and crashes on a list that it cannot pair up.
+    // kustomize reads every resource's labels for each target.
     if !canvas.is_global() && replacements.iter().any(|replacement| !replacement.targets.is_empty()) {
         for resource in canvas.all().iter().map(|slot| canvas.get(*slot)) {
-            let labels = resource.document.at(&["metadata", "labels"]);
-            if let Some(list) = labels.filter(|list| list.as_list().is_some_and(|items| !items.len().is_multiple_of(2)))
-            {
-                return Err(about(
-                    resource,
-                    Fault::new(Code::FieldType, list.span(), "`metadata.labels` is not a map"),
-                ));
-            }
+            check_pairs(&resource.document, "labels").map_err(|fault| about(resource, fault))?;
         }
     }
     replacements.iter().try_for_each(|replacement| replacement.apply(canvas))

@@ -187,16 +187,23 @@ impl Selection {
         for (selector, field) in [(&self.labels, "labels"), (&self.annotations, "annotations")] {
             let Some(selector) = selector.as_deref() else { continue };
             let written = document.at(&["metadata", field]);
-            let paired = match written.and_then(|list| Some((list.span(), list.as_list()?))) {
-                Some((span, items)) if !items.len().is_multiple_of(2) => {
-                    return Err(Fault::new(Code::FieldType, span, format!("`metadata.{field}` is not a map")));
-                }
-                list => list.map(|(span, _)| Value::map(annotations::strings(document, field), span)),
-            };
+            check_pairs(document, field)?;
+            let list = written.filter(|list| list.as_list().is_some());
+            let paired = list.map(|list| Value::map(annotations::strings(document, field), list.span()));
             if !selector.as_ref().map_err(Clone::clone)?.matches(paired.as_ref().or(written)) {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+}
+
+/// kustomize reads a list of labels or annotations as keys and values in turn, and crashes if one is left over.
+pub(super) fn check_pairs(document: &Value, field: &str) -> Result<()> {
+    match document.at(&["metadata", field]) {
+        Some(list) if list.as_list().is_some_and(|items| !items.len().is_multiple_of(2)) => {
+            Err(Fault::new(Code::FieldType, list.span(), format!("`metadata.{field}` is not a map")))
+        }
+        _ => Ok(()),
     }
 }
