@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::launcher::{Cost, launch};
 
-/// A job is not repeated once its runs have taken this long in all.
+/// A job of kustomize's is not repeated once its runs have taken this long in all.
 const TIME_PER_JOB: Duration = Duration::from_secs(3);
 
 pub(crate) struct Bench {
@@ -79,7 +79,8 @@ impl Bench {
     pub(crate) fn repeat(&self, all: &mut [Series]) -> Result<()> {
         for _ in 1..self.runs {
             for series in &mut *all {
-                if series.costs.iter().map(|cost| cost.time).sum::<Duration>() < TIME_PER_JOB {
+                let spent: Duration = series.costs.iter().map(|cost| cost.time).sum();
+                if series.job.program != self.kustomize || spent < TIME_PER_JOB {
                     let again = self.start(series.job)?;
                     anyhow::ensure!(
                         again.stdout == series.stdout,
