@@ -1,5 +1,5 @@
 /* Written by benches/layout.sh. The functions that most builds use come first. */
-SECTIONS { .text.common : {
+SECTIONS { /DISCARD/ : { *libmimalloc*(.init_array* .fini_array*) } .text.common : {
 *(.text.startup .text.startup.*)
 *(.text._RINvMNtCs*_4core3stre12trim_matchesNvMNtNtB5_4char7methodsc13is_whitespaceECs*_3std*)
 *(.text._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWrit*)

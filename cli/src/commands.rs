@@ -12,6 +12,7 @@ mod schema;
 mod script;
 mod version;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -82,11 +83,22 @@ impl Command {
     }
 }
 
+/// Nearly every call is `build DIR`, and setting up the parser for it would be a twelfth of a small build's time.
+fn parse(words: &[OsString]) -> Result<Command, clap::Error> {
+    match words {
+        [_, command, root] if command == "build" && !matches!(root.as_encoded_bytes(), [] | [b'-', ..]) => {
+            Ok(Command::Build(build::Arguments::of_root(root.into())))
+        }
+        _ => Ok(Arguments::try_parse_from(words)?.command),
+    }
+}
+
 pub fn run() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
     // `diff` follows `kubectl diff`, whose 1 means that there is a difference.
-    let command = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    let command = words.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     let trouble = ExitCode::from(if command.is_some_and(|word| word == "diff") { 2 } else { 1 });
-    match Arguments::try_parse().map(|arguments| arguments.command.run()) {
+    match parse(&words).map(Command::run) {
         Ok(Ok(status)) => status,
         Ok(Err(Failure::ClosedPipe)) => ExitCode::SUCCESS,
         Ok(Err(failure)) => {
@@ -96,6 +108,24 @@ pub fn run() -> ExitCode {
         Err(error) => {
             _ = error.print();
             if error.use_stderr() { trouble } else { ExitCode::SUCCESS }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_without_flags_is_read_as_the_parser_reads_it() {
+        let describe = |command| match command {
+            Ok(Command::Build(arguments)) => Some(format!("{arguments:?}")),
+            _ => None,
+        };
+        for root in ["overlays/prod", ".", "help", "a b,c=d", "", "-", "--", "-q", "--help"] {
+            let words = ["compose", "build", root].map(OsString::from);
+            let parsed = Arguments::try_parse_from(&words).map(|arguments| arguments.command);
+            assert_eq!(describe(parse(&words)), describe(parsed), "{root}");
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::disk::Disk;
 use crate::failure::Outcome;
 
 // As in kustomize, the last of a repeated flag counts.
-#[derive(Args)]
+#[derive(Args, Debug)]
 #[command(next_help_heading = "Build options", args_override_self = true)]
 pub struct BuildFlags {
     /// Which files a layer may read: those in its own folder, or any
@@ -57,7 +57,7 @@ pub struct BuildFlags {
     functions: functions::FunctionFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Restriction {
     #[value(name = "LoadRestrictionsRootOnly")]
     RootOnly,
@@ -65,16 +65,36 @@ enum Restriction {
     None,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Order {
     Legacy,
     None,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Missing {
     Error,
     Skip,
+}
+
+impl Default for BuildFlags {
+    fn default() -> Self {
+        BuildFlags {
+            load_restrictor: Restriction::RootOnly,
+            reorder: Order::Legacy,
+            enable_managedby_label: None,
+            missing_targets: Missing::Error,
+            enable_helm: None,
+            helm_command: "helm".into(),
+            helm_api_versions: Vec::new(),
+            helm_kube_version: None,
+            helm_debug: None,
+            offline: false,
+            program_timeout: const { NonZeroU64::new(300).unwrap() },
+            jobs: None,
+            functions: functions::FunctionFlags::default(),
+        }
+    }
 }
 
 impl BuildFlags {

@@ -1,12 +1,12 @@
 //! The `compose` command. It owns the arguments, the disk, the terminal and the exit code; the engine does the rest.
 
+mod allocator;
 mod atomic;
 mod commands;
 mod disk;
 mod failure;
 mod fetch;
 mod flags;
-mod huge_pages;
 mod process;
 mod render;
 mod revision;
@@ -14,9 +14,6 @@ mod roots;
 mod terminal;
 
 use std::process::ExitCode;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let status = commands::run();

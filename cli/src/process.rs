@@ -24,7 +24,6 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// `time_limit` holds unless the program has its own. `adjust` makes the last changes to the command, such as removing variables.
 pub fn run(program: &Program, time_limit: Duration, adjust: impl FnOnce(&mut Command)) -> io::Result<ProgramOutput> {
-    crate::huge_pages::allow();
     let needs_scratch = !program.temporary.is_empty() || program.file_argument.is_some();
     let scratch = needs_scratch.then(|| Scratch::new(&std::env::temp_dir())).transpose()?;
     let mut command = Command::new(&program.command);

@@ -15,7 +15,7 @@ use crate::flags::BuildFlags;
 use crate::render::{self, Severity};
 use crate::terminal::{print, tell};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug, Default)]
 pub struct Arguments {
     /// The layer's folder [default: .]. With --out-dir: any number of folders or globs
     #[arg(value_name = "DIR")]
@@ -37,6 +37,12 @@ pub struct Arguments {
     quiet: bool,
     #[command(flatten)]
     flags: BuildFlags,
+}
+
+impl Arguments {
+    pub fn of_root(root: PathBuf) -> Arguments {
+        Arguments { roots: vec![root], ..Arguments::default() }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {

@@ -9,7 +9,7 @@ use compose_engine::{FunctionOptions, Program};
 /// The hidden command that runs one Starlark script.
 pub const SCRIPT_COMMAND: &str = "run-script";
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Function options")]
 pub struct FunctionFlags {
     /// Runs containers and legacy plugins. Use it only on layers that you trust

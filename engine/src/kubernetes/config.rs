@@ -205,11 +205,13 @@ fn sort_key(gvk: &Gvk) -> (isize, String) {
 }
 
 fn sections(table: &str) -> impl Iterator<Item = (&str, &str)> {
-    table.split("\n[").skip(1).filter_map(|section| section.split_once(']'))
+    let mut ends = memchr::memmem::find_iter(table.as_bytes(), b"\n[").chain([table.len()]);
+    let mut start = ends.next().unwrap_or_default();
+    ends.filter_map(move |end| table[std::mem::replace(&mut start, end) + 2..end].split_once(']'))
 }
 
 fn parse_gvk(line: &str) -> Gvk {
-    let mut parts = line.split(' ').map(|part| if part == "*" { "" } else { part });
+    let mut parts = line.split_ascii_whitespace().map(|part| if part == "*" { "" } else { part });
     let mut next = || parts.next().unwrap_or_default();
     Gvk::new(next(), next(), next())
 }
