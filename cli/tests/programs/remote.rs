@@ -255,6 +255,17 @@ buildMetadata: [originAnnotations]";
 }
 
 #[test]
+fn an_https_download_starts_with_a_handshake() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let tree = Tree::new(&[]);
+    list(&tree, &format!("https://{}/a.yaml", listener.local_addr().unwrap()));
+    assert_says(&run(&tree, "build app --program-timeout 1").failure(), &["the server took more than 1s"]);
+    let mut record = [0; 2];
+    std::io::Read::read_exact(&mut listener.accept().unwrap().0, &mut record).unwrap();
+    assert_eq!(record, [0x16, 3]);
+}
+
+#[test]
 fn a_silent_server_runs_into_the_time_limit() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let tree = Tree::new(&[]);
