@@ -11,9 +11,6 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::tree::{self, Tree};
 
-/// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
 struct Leftovers {
     trees: Vec<u32>,
     folders: Vec<PathBuf>,
@@ -23,18 +20,18 @@ static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { trees: Vec::new(), f
 static HANDLER: Once = Once::new();
 
 fn leftovers() -> MutexGuard<'static, Leftovers> {
-    HANDLER.call_once(|| _ = ctrlc::set_handler(interrupted));
+    HANDLER.call_once(|| tree::on_signal(interrupted));
     LEFTOVERS.lock()
 }
 
 /// Keeps the lock to the end, so that nothing new starts and no thread goes on to print a result.
-fn interrupted() {
+fn interrupted(status: i32) {
     let leftovers = leftovers();
     leftovers.trees.iter().copied().for_each(tree::ask_to_stop);
     super::wait_until(|| leftovers.trees.iter().copied().all(tree::is_gone));
     leftovers.trees.iter().copied().for_each(tree::kill);
     leftovers.folders.iter().for_each(|folder| _ = fs::remove_dir_all(folder));
-    std::process::exit(INTERRUPTED);
+    std::process::exit(status);
 }
 
 /// For the end of a run, since an engine is forgotten rather than dropped.

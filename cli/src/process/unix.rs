@@ -13,6 +13,8 @@ use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 use parking_lot::{Mutex, MutexGuard};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 pub struct Tree {
     pub child: Child,
@@ -81,6 +83,13 @@ impl Drop for Loan {
 
 fn pid(id: u32) -> Pid {
     Pid::from_raw(id.cast_signed())
+}
+
+/// Calls `end` on a thread of its own, with the status that a shell reports for a command that the signal ended.
+pub fn on_signal(end: fn(i32)) {
+    if let Ok(mut signals) = Signals::new([SIGHUP, SIGINT, SIGTERM]) {
+        std::thread::spawn(move || signals.forever().for_each(|signal| end(128 + signal)));
+    }
 }
 
 pub fn ask_to_stop(id: u32) {

@@ -27,6 +27,11 @@ impl Tree {
     }
 }
 
+/// Calls `end` on a thread of its own, with the status that Ctrl-C gives on Unix.
+pub fn on_signal(end: fn(i32)) {
+    _ = ctrlc::set_handler(move || end(130));
+}
+
 /// Windows has no polite way to stop a console program.
 pub fn ask_to_stop(id: u32) {
     kill(id);

@@ -12,7 +12,7 @@ fn interrupt(name: &str, manifest: &str) {
 }
 
 fn interrupt_command(words: &str, name: &str, manifest: &str, prepare: impl Fn(&Tree)) {
-    for signal in ["INT", "TERM"] {
+    for (signal, status) in [("HUP", 129), ("INT", 130), ("TERM", 143)] {
         let tree = Tree::new(&[("kustomization.yaml", manifest), ("charts/c/values.yaml", "{}")]);
         stand_in(&tree, name, &format!("[ \"$1\" = version ] && echo v3.1.0 && exit\n{HANG}"));
         prepare(&tree);
@@ -20,7 +20,8 @@ fn interrupt_command(words: &str, name: &str, manifest: &str, prepare: impl Fn(&
         let child = build.env("KUSTOMIZE_PLUGIN_HOME", tree.bin()).stdout(Stdio::piped()).spawn().unwrap();
         eventually("the program runs", || fs::read(tree.home().join("pids")).is_ok_and(|pids| !pids.is_empty()));
         Run::of(&mut command(&tree, "sh", &format!("-c 'kill -s {signal} {}'", child.id()))).success();
-        Run::from(child.wait_with_output().unwrap()).failure();
+        let run = Run::from(child.wait_with_output().unwrap());
+        assert_eq!((run.status, run.stdout.as_str()), (status, ""), "{signal}");
         assert_nothing_left(&tree);
     }
 }
