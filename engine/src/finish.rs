@@ -17,7 +17,6 @@ use ecow::EcoVec;
 
 use self::arrangement::Arrangement;
 use self::global::Deferred;
-use self::references::Binding;
 use crate::diagnostic::{Fault, Faults, Result};
 use crate::kubernetes::config::Config;
 use crate::manifest::Settings;
@@ -140,7 +139,7 @@ pub(crate) fn build(
     })?;
     let named = match follows {
         true => suffixes::add(stage, &resources, &hashed)?,
-        false => references::bind(stage, &hashed, Binding::ByText, &last.references)?,
+        false => references::rename(stage, &hashed, &last.references)?,
     };
     let expanded = vars::expand(stage, named, &vars)?;
     let wanted = metadata::Wanted::new(settings, stage.options);
@@ -158,10 +157,9 @@ pub(crate) fn run_global_steps(
     resources: &mut Vec<Resource>,
     deferred: Option<&Deferred>,
 ) -> Result<Vec<Fault>, Faults> {
-    let bind = |resources: &[Resource]| references::bind(stage, resources, Binding::ForGood, &Default::default());
-    *resources = bind(resources)?;
+    *resources = references::bind(stage, resources)?;
     let Some(deferred) = deferred else { return Ok(Vec::new()) };
     let (changed, findings) = global::run(stage, resources, deferred)?;
-    *resources = bind(&changed)?;
+    *resources = references::bind(stage, &changed)?;
     Ok(findings)
 }

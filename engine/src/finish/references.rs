@@ -18,7 +18,7 @@ use crate::reuse::Reuse;
 use crate::transform::about;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Binding {
+enum Binding {
     /// As kustomize does it, after hashing: by the text alone, which a later field spec may then match again.
     ByText,
     /// Ahead of hashing: a reference is noted with its resource, and from then on follows it.
@@ -51,28 +51,17 @@ pub(super) struct Consulted {
     everything: bool,
 }
 
-pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding, last: &Followed) -> Result<Vec<Resource>> {
-    let (stamp, referents) = (stage.stamp(part::REFERENCES), stage.config.referents());
-    let author = Author { stamp: &stamp, schema: stage.schema };
-    let compute = |indices: Vec<usize>| {
-        let directory = Directory::new(resources, binding);
-        let mut by_type: FxHashMap<(&Gvk, &str), Vec<(&Referent, &Field)>> = FxHashMap::default();
-        for resource in indices.iter().map(|index| &resources[*index]) {
-            let (gvk, kind) = (&resource.id.gvk, resource.original().0);
-            by_type.entry((gvk, kind)).or_insert_with(|| {
-                let all =
-                    referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
-                all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
-            });
-        }
-        stage.threads.map(&indices, |index| {
-            let holder = &resources[*index];
-            let fields = &by_type[&(&holder.id.gvk, holder.original().0)];
-            referrer::follow_all(&directory, holder, author, fields).map_err(|fault| about(holder, fault))
-        })
-    };
+/// Binds references ahead of hashing.
+pub(super) fn bind(stage: &Stage, resources: &[Resource]) -> Result<Vec<Resource>> {
+    let answers = follow(stage, resources, Binding::ForGood, (0..resources.len()).collect());
+    answers.into_iter().map(|answer| Ok(answer?.0)).collect()
+}
+
+/// Follows references by their text, after hashing.
+pub(super) fn rename(stage: &Stage, resources: &[Resource], last: &Followed) -> Result<Vec<Resource>> {
+    let compute = |indices| follow(stage, resources, Binding::ByText, indices);
     let is_stale = |changed: Vec<Resource>| {
-        let names = changed.iter().flat_map(|resource| former(resource, binding));
+        let names = changed.iter().flat_map(|resource| former(resource, Binding::ByText));
         let names: FxHashSet<u64> = names.map(|(_, name)| FxBuildHasher.hash_one(name)).collect();
         move |(_, asked): &(Resource, Consulted)| {
             asked.everything || asked.names.iter().any(|name| names.contains(name))
@@ -80,6 +69,31 @@ pub(super) fn bind(stage: &Stage, resources: &[Resource], binding: Binding, last
     };
     let answers = last.answers_unless(&stage.config, resources.iter(), is_stale, compute);
     answers.into_iter().map(|answer| Ok(answer?.0)).collect()
+}
+
+/// Follows the references of the resources at `indices`.
+fn follow(
+    stage: &Stage,
+    resources: &[Resource],
+    binding: Binding,
+    indices: Vec<usize>,
+) -> Vec<Result<(Resource, Consulted)>> {
+    let (stamp, referents) = (stage.stamp(part::REFERENCES), stage.config.referents());
+    let author = Author { stamp: &stamp, schema: stage.schema };
+    let directory = Directory::new(resources, binding);
+    let mut by_type: FxHashMap<(&Gvk, &str), Vec<(&Referent, &Field)>> = FxHashMap::default();
+    for resource in indices.iter().map(|index| &resources[*index]) {
+        let (gvk, kind) = (&resource.id.gvk, resource.original().0);
+        by_type.entry((gvk, kind)).or_insert_with(|| {
+            let all = referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
+            all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
+        });
+    }
+    stage.threads.map(&indices, |index| {
+        let holder = &resources[*index];
+        let fields = &by_type[&(&holder.id.gvk, holder.original().0)];
+        referrer::follow_all(&directory, holder, author, fields).map_err(|fault| about(holder, fault))
+    })
 }
 
 impl<'r> Directory<'r> {
