@@ -60,9 +60,9 @@ fn merge_changes(schema: &Schema, base: &Resource, left: &Resource, right: &Reso
         return Err(conflict(other.span, one.span, message));
     };
     // The right branch's steps are replayed on top of the left's, so that the history stays one line.
-    let known: FxHashSet<*const Stamp> = left.history().map(|version| std::sync::Arc::as_ptr(&version.by)).collect();
-    let own: Vec<&Resource> =
-        right.history().filter(|version| !known.contains(&std::sync::Arc::as_ptr(&version.by))).collect();
+    let [of_left, mut own] = histories(base, [left, right]);
+    let known: FxHashSet<*const Stamp> = of_left.iter().map(|version| std::sync::Arc::as_ptr(&version.by)).collect();
+    own.retain(|version| !known.contains(&std::sync::Arc::as_ptr(&version.by)));
     let mut merged = left.clone();
     for (index, version) in own.iter().enumerate().rev() {
         let author = Author { stamp: &version.by, schema };
@@ -83,6 +83,13 @@ fn merge_changes(schema: &Schema, base: &Resource, left: &Resource, right: &Reso
     version.past = merge_pasts(&base.past, &left.past, &right.past);
     version.noted |= right.noted;
     Ok(merged)
+}
+
+/// The versions of two branches that a merge goes through, newest first: back to `base` if both lead there, or else all.
+fn histories<'r>(base: &Resource, sides: [&'r Resource; 2]) -> [Vec<&'r Resource>; 2] {
+    let since_base = |side: &Resource| side.history().position(|version| version.is_same_version(base));
+    let lengths = since_base(sides[0]).zip(since_base(sides[1])).map_or([usize::MAX; 2], |(a, b)| [a + 1, b + 1]);
+    [0, 1].map(|side| sides[side].history().take(lengths[side]).collect())
 }
 
 fn merge_pasts(base: &Past, left: &Past, right: &Past) -> Past {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use compose_yaml::Span;
 use ecow::EcoVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::Code;
 use crate::db::{Db, File};
@@ -91,7 +91,7 @@ pub(super) fn concatenate<'f>(
 }
 
 /// Joins two branches against the flow that both started from.
-pub(super) fn merge(schema: &Schema, base: &Flow, mut left: Flow, right: Flow) -> Result<Flow, Faults> {
+pub(super) fn merge(schema: &Schema, base: &Flow, mut left: Flow, mut right: Flow) -> Result<Flow, Faults> {
     fn by_identity(flow: &Flow) -> FxHashMap<&Identity, &Resource> {
         flow.resources.iter().map(|resource| (&resource.identity, resource)).collect()
     }
@@ -115,6 +115,9 @@ pub(super) fn merge(schema: &Schema, base: &Flow, mut left: Flow, right: Flow) -
     let is_new = |var: &&Arc<Var>| !left.vars.iter().any(|known| Arc::ptr_eq(known, var));
     let vars: Vec<Arc<Var>> = right.vars.iter().filter(is_new).cloned().collect();
     left.declare(&vars)?;
+    // Both branches list what was removed before they parted, which each merge would otherwise double.
+    let removed: FxHashSet<&Identity> = left.removed.iter().map(|(identity, _)| identity).collect();
+    right.removed.retain(|(identity, _)| !removed.contains(identity));
     left.join(&right)?;
     Ok(left)
 }
