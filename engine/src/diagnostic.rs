@@ -125,10 +125,15 @@ impl Faults {
     pub fn absorb(&mut self, more: impl Into<Faults>) {
         for fault in more.into().0 {
             let same = |known: &Fault| (known.span, &known.message) == (fault.span, &fault.message);
-            if self.0.len() < Faults::MOST && !self.0.iter().any(same) {
+            if !self.is_full() && !self.0.iter().any(same) {
                 self.0.push(fault);
             }
         }
+    }
+
+    /// Whether further faults would be left out.
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= Faults::MOST
     }
 
     /// Records that the faults were reached through the import or include at `span`.

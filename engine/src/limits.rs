@@ -22,6 +22,7 @@ pub(crate) const IMPORT_DEPTH: Limit = Limit { most: 100, what: "levels of impor
 pub(crate) const STEPS: Limit = Limit { most: 1_000_000, what: "steps in one build" };
 pub(crate) const IMPORTED_BYTES: Limit = Limit { most: 1 << 30, what: "bytes of resource files in one build" };
 pub(crate) const RESOURCES: Limit = Limit { most: 250_000, what: "resources in one build" };
+pub(crate) const ORDERING: Limit = Limit { most: 200_000_000, what: "visits to steps in ordering one layer" };
 pub(crate) const COPIED_BYTES: Limit = Limit { most: 128 << 20, what: "bytes copied by one step" };
 pub(crate) const OUTPUT_BYTES: Limit = Limit { most: MAX_PRINTED as u64, what: "bytes of output" };
 pub(crate) const GLOB_BYTES: Limit = Limit { most: 1000, what: "bytes in one part of a glob" };
@@ -34,6 +35,10 @@ impl Limit {
     /// itself is refused.
     pub const fn of_work(input_bytes: u64) -> Limit {
         Limit { most: (512 << 20) + 1000 * input_bytes, what: "bytes of steps and versions of resources in one build" }
+    }
+
+    pub fn most(self) -> u64 {
+        self.most
     }
 
     pub fn allows(self, count: u64) -> bool {

@@ -8,8 +8,11 @@ mod context;
 mod joins;
 pub(crate) mod order;
 pub(crate) mod origin;
+mod places;
 pub(crate) mod routes;
+mod search;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
@@ -20,6 +23,7 @@ pub(crate) use self::context::Context;
 use self::joins::Joins;
 pub(crate) use self::joins::{Inputs, Ranks};
 use self::order::Order;
+use self::search::Search;
 use crate::db::{Db, File};
 use crate::diagnostic::Faults;
 use crate::load::{Entry, Home, Step, Work, loaded};
@@ -118,6 +122,8 @@ pub(crate) struct Plan<'db> {
     pub exit: Inputs<'db>,
     /// The context as the layer's last step leaves it.
     pub context: Context,
+    /// How many visits ordering the steps took.
+    pub visits: u64,
 }
 
 impl<'db> Layer<'db> {
@@ -167,10 +173,12 @@ impl<'db> Task<'db> {
 #[salsa::tracked(no_eq)]
 pub(crate) fn plan<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Result<Plan<'db>, Faults> {
     let loaded = loaded(db, layer.folder(db)).as_ref()?;
-    let order = Order::new(db, adjust::place(db, loaded, layer.adjustments(db))?)?;
+    let mut search = Search::default();
+    let order = Order::new(db, &mut search, adjust::place(db, loaded, layer.adjustments(db))?)?;
     let prefix = layer.prefix(db);
     let mut context = layer.context(db).entering(&loaded.home);
-    let mut joins = Joins::new(db, &order, layer.input(db), prefix);
+    let mut joins = Joins::new(db, &order, &mut search, layer.input(db), prefix);
+    let namespaces = LazyCell::new(|| context::next_namespaces(&order));
     for index in order.graph.node_indices() {
         let placed = &order.graph[index];
         let path = if prefix.is_empty() { placed.name.clone() } else { eco_format!("{prefix}{}", placed.name) };
@@ -179,17 +187,17 @@ pub(crate) fn plan<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Result<Plan<'db>,
             path,
             lifted: placed.lifted.clone(),
             layer: loaded.home.clone(),
-            context: context.for_step(db, &order, index),
+            context: context.for_step(db, &placed.step, || namespaces[index.index()].clone()),
         });
-        let inputs = joins.before(index, &context);
+        let inputs = joins.before(index, &context)?;
         let role = role(db, &mut joins, &order, index, &site, &inputs);
         let node = Node::new(db, placed.name.clone(), Task::Step { site, inputs, role });
         joins.add_step(node, placed.scope);
         context = context.after_step(db, placed);
     }
-    let exit = joins.at_exit(&context);
+    let exit = joins.at_exit(&context)?;
     let (steps, nodes) = joins.into_nodes();
-    Ok(Plan { home: loaded.home.clone(), order, steps, nodes, exit, context })
+    Ok(Plan { home: loaded.home.clone(), order, steps, nodes, exit, context, visits: search.visits })
 }
 
 fn role<'db>(

@@ -102,6 +102,51 @@ fn steps_within_their_number_may_not_multiply_the_work() {
     }
 }
 
+/// A step that appends its number to the name.
+fn ordered(number: usize, order: &str) -> String {
+    format!("- {{name: s{number}, {order}, nameSuffix: '-{number}'}}\n")
+}
+
+/// A step that changes nothing.
+fn idle(name: &str, after: &str) -> String {
+    format!("- {{name: {name}, after: [{after}], commonLabels: {{}}}}\n")
+}
+
+#[test]
+fn a_long_chain_of_moves_keeps_its_order() {
+    const COUNT: usize = 600;
+    let after = repeated(COUNT, |n| ordered(COUNT - n, &format!("after: [s{}]", COUNT - n - 1)));
+    let before = repeated(COUNT, |n| ordered(COUNT - n - 1, &format!("before: [s{}]", COUNT - n)));
+    let name = format!("name: a{}\n", repeated(COUNT + 1, |number| format!("-{number}")));
+    for steps in [after + &ordered(0, "after: [resources]"), before + &ordered(COUNT, "after: [resources]")] {
+        assert!(tree("{}", &steps).run("build").success().ends_with(&name));
+    }
+}
+
+/// Searching back to the first step at each join would pass the limit on visits.
+#[test]
+fn branches_that_meet_again_are_ordered_in_linear_time() {
+    let diamond = |n: usize| {
+        let fork = format!("s{n}");
+        idle(&format!("l{n}"), &fork)
+            + &idle(&format!("r{n}"), &fork)
+            + &idle(&format!("s{}", n + 1), &format!("l{n}, r{n}, s{n}"))
+    };
+    let deletion =
+        "- {name: s0, patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, $patch: delete}'}]}\n";
+    let steps = format!("{deletion}{}- configMapGenerator: [{{name: last}}]", repeated(4000, diamond));
+    let output = tree("{}", &steps).run("build").success();
+    assert!(output.contains("name: last-") && !output.contains("---"), "{output}");
+}
+
+#[test]
+fn ordering_a_layer_may_not_take_too_many_visits() {
+    let imports = format!("- {{name: all, resources: [{}]}}\n", "base, ".repeat(2500));
+    let tree = tree("{}", &(imports + &repeated(2500, |number| idle(&format!("s{number}"), "all"))));
+    tree.write("base/kustomization.yaml", "resources: []");
+    assert_refused(&tree, "build", "ordering one layer");
+}
+
 #[test]
 fn a_long_prefix_may_not_be_copied_to_many_names() {
     let tree = tree("{}", &format!("- resources: [many.yaml]\n- namePrefix: {}", "a".repeat(1 << 20)));

@@ -6,14 +6,17 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Outcome, survey};
+use crate::code::Code;
 use crate::db::{Db, File};
-use crate::diagnostic::Result;
-use crate::limits::Limit;
+use crate::diagnostic::{Faults, Result};
+use crate::limits::{self, Limit};
 use crate::lower::{Plan, Role, Task};
 use crate::resource::{Resource, VERSION_BYTES};
 
 /// Roughly the memory that planning and running any step takes.
 const NODE_BYTES: u64 = 4 << 10;
+/// A visit in ordering a layer takes no memory, but about as long as making this much.
+const VISIT_BYTES: u64 = 2;
 
 pub(super) struct Budget {
     root: File,
@@ -23,7 +26,13 @@ pub(super) struct Budget {
 }
 
 pub(super) fn of_plan(plan: &Plan) -> u64 {
-    plan.steps.len().max(plan.nodes.len()) as u64 * NODE_BYTES
+    plan.steps.len().max(plan.nodes.len()) as u64 * NODE_BYTES + plan.visits * VISIT_BYTES
+}
+
+/// A layer that took too long to order may be included many times.
+pub(super) fn of_failed_plan(faults: &Faults) -> u64 {
+    let is_refused = faults.0.iter().any(|fault| fault.code == Code::Limit);
+    if is_refused { limits::ORDERING.most() * VISIT_BYTES } else { 0 }
 }
 
 /// What a task's result takes, beyond the versions that a transform has made.

@@ -36,7 +36,10 @@ pub(super) enum Wait<'db> {
 /// Rerun when the layer's plan is. The weights may be out of date, since they only decide what starts first.
 #[salsa::tracked(no_eq)]
 pub(super) fn jobs<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Jobs<'db> {
-    let Ok(plan) = plan(db, layer) else { return Jobs::default() };
+    let plan = match plan(db, layer) {
+        Ok(plan) => plan,
+        Err(faults) => return Jobs { cost: super::budget::of_failed_plan(faults), ..Jobs::default() },
+    };
     let mut jobs = Jobs {
         all: plan.nodes.iter().map(|node| (Job::Run(*node), weight(db, *node))).collect(),
         waits: Vec::new(),

@@ -1,10 +1,12 @@
 //! What an importer does to the steps of a layer: overrides them, or puts steps of its own among them.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use compose_yaml::Span;
 use ecow::{EcoString, EcoVec, eco_format};
+use rustc_hash::FxHashMap;
 
 use super::Placed;
 use super::order::check_scopes;
@@ -133,28 +135,26 @@ fn chain_parts(steps: &mut [Placed]) {
 
 /// Moves each step that names a step inside an import or include into that one's adjustments.
 fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
-    if steps.iter().any(|step| destination(step, &[]).is_some()) {
-        spell_out_lists(&mut steps);
+    if steps.iter().all(|step| destination(step, &Gone::default()).is_none()) {
+        return Ok(steps);
     }
-    // Each step that has left, with the step that it went into.
-    let mut gone: Vec<(Placed, Text)> = Vec::new();
-    while let Some((index, into)) = steps.iter().enumerate().find_map(|(n, step)| Some((n, destination(step, &gone)?)))
-    {
-        gone.push((steps.remove(index), into));
-    }
-    let went_into = |name: &Text| gone.iter().find(|(step, _)| step.name == name.shared()).map(|(_, into)| into);
+    spell_out_lists(&mut steps);
+    let (mut steps, gone) = take_leaving(steps);
+    let went_into = |name: &Text| gone.get(name.as_str()).map(|(_, into)| into);
     for step in &mut steps {
         let mut after = step.after.take();
         for name in after.iter_mut().flatten() {
-            if let Some((earlier, into)) = gone.iter().find(|(earlier, _)| earlier.name == name.shared()) {
+            if let Some((earlier, into)) = gone.get(name.as_str()) {
                 check_scopes(earlier, step, name)?;
                 *name = Text::new(into.shared(), name.span);
             }
         }
         step.after = after;
     }
-    for (step, into) in &gone {
-        let Some(host) = steps.iter().position(|host| host.name == into.shared() && host.step.inner().is_some()) else {
+    let hosts = steps.iter().enumerate().filter(|(_, host)| host.step.inner().is_some());
+    let hosts: FxHashMap<EcoString, usize> = hosts.map(|(index, host)| (host.name.clone(), index)).collect();
+    for (step, into) in &gone.steps {
+        let Some(&host) = hosts.get(into.as_str()) else {
             let hosts = steps.iter().filter(|host| host.step.inner().is_some()).map(|host| host.name.as_str());
             let message = format!("no import or include is named `{into}`");
             return Err(Fault::new(Code::UnknownStep, into.span, message).suggest(into, hosts));
@@ -178,14 +178,51 @@ fn send_inside(mut steps: Vec<Placed>) -> Result<Vec<Placed>> {
     Ok(steps)
 }
 
+/// The steps that have left their layer.
+#[derive(Default)]
+struct Gone {
+    /// In the order of leaving, each with the step that it went into.
+    steps: Vec<(Placed, Text)>,
+    by_name: FxHashMap<EcoString, usize>,
+}
+
+impl Gone {
+    fn get(&self, name: &str) -> Option<&(Placed, Text)> {
+        self.by_name.get(name).map(|index| &self.steps[*index])
+    }
+}
+
+/// The steps that stay, and those that leave. Of those that have a destination, the one listed first leaves first.
+fn take_leaving(steps: Vec<Placed>) -> (Vec<Placed>, Gone) {
+    let mut preceding: FxHashMap<EcoString, Vec<usize>> = FxHashMap::default();
+    for (index, step) in steps.iter().enumerate() {
+        step.before.iter().for_each(|name| preceding.entry(name.shared()).or_default().push(index));
+    }
+    let (mut gone, mut unsure) = (Gone::default(), BTreeSet::from_iter(0..steps.len()));
+    let mut steps: Vec<Option<Placed>> = steps.into_iter().map(Some).collect();
+    while let Some(index) = unsure.pop_first() {
+        if let Some(into) = steps[index].as_ref().and_then(|step| destination(step, &gone))
+            && let Some(step) = steps[index].take()
+        {
+            unsure.extend(preceding.remove(&step.name).unwrap_or_default());
+            gone.by_name.entry(step.name.clone()).or_insert(gone.steps.len());
+            gone.steps.push((step, into));
+        }
+    }
+    (steps.into_iter().flatten().collect(), gone)
+}
+
 /// Replaces each list's name in `after` and `before` with those of its parts, which may be about to leave the layer.
 fn spell_out_lists(steps: &mut [Placed]) {
-    let own: Vec<Arc<Step>> =
-        steps.iter().filter(|step| step.lifted.is_empty()).map(|step| step.step.clone()).collect();
-    let parts = |name: &Text| {
-        let parts = own.iter().filter(|step| step.answers_to(name));
-        let parts: Vec<Text> = parts.map(|step| Text::new(step.name.clone(), name.span)).collect();
-        if parts.is_empty() { vec![name.clone()] } else { parts }
+    let mut by_name: FxHashMap<EcoString, Vec<EcoString>> = FxHashMap::default();
+    for Placed { step, .. } in steps.iter().filter(|step| step.lifted.is_empty()) {
+        for name in [&step.name].into_iter().chain((step.group != step.name).then_some(&step.group)) {
+            by_name.entry(name.clone()).or_default().push(step.name.clone());
+        }
+    }
+    let parts = |name: &Text| match by_name.get(name.as_str()) {
+        Some(parts) => parts.iter().map(|part| Text::new(part.clone(), name.span)).collect(),
+        None => vec![name.clone()],
     };
     for names in steps.iter_mut().flat_map(|step| step.after.iter_mut().chain([&mut step.before])) {
         *names = names.iter().flat_map(parts).collect();
@@ -193,11 +230,11 @@ fn spell_out_lists(steps: &mut [Placed]) {
 }
 
 /// The import or include that a step must run in: the one in a path that it names, or that a step it precedes went into.
-fn destination(step: &Placed, gone: &[(Placed, Text)]) -> Option<Text> {
+fn destination(step: &Placed, gone: &Gone) -> Option<Text> {
     let mut names = step.after.iter().flatten().chain(&step.before);
     let by_path = names.find_map(|name| Some(Text::new(name.split_once('/')?.0, name.span)));
-    let precedes = |(other, _): &&(Placed, Text)| step.before.iter().any(|name| name.shared() == other.name);
-    by_path.or_else(|| gone.iter().find(precedes).map(|(_, into)| into.clone()))
+    let preceded = step.before.iter().filter_map(|name| gone.by_name.get(name.as_str()));
+    by_path.or_else(|| preceded.min().map(|first| gone.steps[*first].1.clone()))
 }
 
 fn outside(step: &Placed, name: &Text, into: &Text) -> Fault {

@@ -2,7 +2,6 @@
 //! tell, so that the rest stay shared.
 
 use ecow::EcoString;
-use petgraph::graph::NodeIndex;
 
 use super::Placed;
 use super::order::Order;
@@ -10,7 +9,7 @@ use super::origin::Origin;
 use crate::db::{Db, File};
 use crate::load::earlier::before_schema;
 use crate::load::summary::summary;
-use crate::load::{Entry, Home};
+use crate::load::{Entry, Home, Step};
 use crate::manifest::{Operation, Scope};
 use crate::schema::Earlier;
 
@@ -40,11 +39,16 @@ impl Context {
         Context { schema: self.schema.or(own), ..self.clone() }
     }
 
-    pub(super) fn for_step(&self, db: &dyn Db, order: &Order, index: NodeIndex) -> Context {
-        let step = &order.graph[index].step;
+    /// `next_namespace` gives the first one that the step's output meets in its layer.
+    pub(super) fn for_step(
+        &self,
+        db: &dyn Db,
+        step: &Step,
+        next_namespace: impl FnOnce() -> Option<EcoString>,
+    ) -> Context {
         let has_charts = matches!(step.declared.operation, Operation::HelmCharts(_))
             || step.layers().any(|entry| summary(db, entry.file).has_charts);
-        let namespace = has_charts.then(|| first_namespace_after(order, index).unwrap_or(self.namespace.clone()));
+        let namespace = has_charts.then(|| next_namespace().unwrap_or(self.namespace.clone()));
         Context { namespace: namespace.unwrap_or_default(), ..self.clone() }
     }
 
@@ -63,12 +67,19 @@ impl Context {
     }
 }
 
-fn first_namespace_after(order: &Order, index: NodeIndex) -> Option<EcoString> {
-    order.graph.node_indices().skip(index.index()).find_map(|later| {
-        let placed = &order.graph[later];
-        let Operation::Namespace(namespace) = &placed.step.declared.operation else { return None };
-        let sees =
-            || placed.scope == Scope::Global || petgraph::algo::has_path_connecting(&order.graph, index, later, None);
-        (!placed.skip && sees()).then(|| namespace.shared())
-    })
+/// For each step, the first `namespace` from there on that sees its output.
+pub(super) fn next_namespaces(order: &Order) -> Vec<Option<EcoString>> {
+    let mut first = vec![None; order.graph.node_count()];
+    let mut global = None;
+    for index in order.graph.node_indices().rev() {
+        let placed = &order.graph[index];
+        let own = match &placed.step.declared.operation {
+            Operation::Namespace(namespace) if !placed.skip => Some((index, namespace)),
+            _ => None,
+        };
+        global = own.filter(|_| placed.scope == Scope::Global).or(global);
+        let later = order.graph.neighbors(index).filter_map(|later| first[later.index()]);
+        first[index.index()] = later.chain(own).chain(global).min_by_key(|(index, _)| *index);
+    }
+    first.into_iter().map(|found| found.map(|(_, namespace)| namespace.shared())).collect()
 }

@@ -11,9 +11,14 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
+use super::search::Search;
 use super::{Context, Node, Task};
 use crate::db::Db;
+use crate::diagnostic::Result;
 use crate::manifest::Scope;
+
+/// Sorting a step into a lineage, and comparing that with others, takes about as long as this many visits of a search.
+const VISITS_FOR_A_RELATIVE: usize = 8;
 
 /// Nodes whose outputs have no resource in common.
 #[derive(Clone, Debug, Default, PartialEq, salsa::SalsaValue)]
@@ -47,6 +52,7 @@ struct Tips {
 pub(super) struct Joins<'a, 'db> {
     db: &'db dyn Db,
     order: &'a Order,
+    search: &'a mut Search,
     input: Option<Node<'db>>,
     ranks: Option<Arc<Ranks>>,
     steps: Vec<Node<'db>>,
@@ -56,13 +62,19 @@ pub(super) struct Joins<'a, 'db> {
 }
 
 impl<'a, 'db> Joins<'a, 'db> {
-    pub fn new(db: &'db dyn Db, order: &'a Order, input: Option<Node<'db>>, prefix: &EcoString) -> Self {
+    pub fn new(
+        db: &'db dyn Db,
+        order: &'a Order,
+        search: &'a mut Search,
+        input: Option<Node<'db>>,
+        prefix: &EcoString,
+    ) -> Self {
         let ranks = order.has_branches.then(|| {
             let by_name = order.graph.node_weights().enumerate().map(|(rank, step)| (step.name.clone(), rank));
             Arc::new(Ranks { prefix: prefix.clone(), by_name: by_name.collect() })
         });
         let (steps, nodes, known, standing) = Default::default();
-        Joins { db, order, input, ranks, steps, nodes, known, standing }
+        Joins { db, order, search, input, ranks, steps, nodes, known, standing }
     }
 
     pub fn add_step(&mut self, node: Node<'db>, scope: Scope) {
@@ -78,37 +90,45 @@ impl<'a, 'db> Joins<'a, 'db> {
         (self.steps, self.nodes)
     }
 
-    pub fn before(&mut self, step: NodeIndex, context: &Context) -> Inputs<'db> {
+    pub fn before(&mut self, step: NodeIndex, context: &Context) -> Result<Inputs<'db>> {
         self.join(Tips { input: self.order.takes_input.contains(&step), steps: self.order.inputs(step) }, context)
     }
 
-    pub fn at_exit(&mut self, context: &Context) -> Inputs<'db> {
+    pub fn at_exit(&mut self, context: &Context) -> Result<Inputs<'db>> {
         self.join(Tips { input: self.order.input_is_tip, steps: self.order.tips.clone() }, context)
     }
 
-    fn join(&mut self, tips: Tips, context: &Context) -> Inputs<'db> {
+    fn join(&mut self, tips: Tips, context: &Context) -> Result<Inputs<'db>> {
         let mut joined = Inputs { nodes: self.input.filter(|_| tips.input).into_iter().collect(), ranks: None };
         if !self.order.has_branches || tips.steps.len() < 2 {
             joined.nodes.extend(tips.steps.iter().map(|step| self.steps[step.index()]));
-            return joined;
+            return Ok(joined);
         }
         if let Some(known) = self.known.get(&tips) {
-            return known.clone();
+            return Ok(known.clone());
         }
         joined.ranks.clone_from(&self.ranks);
-        let order = self.order;
-        let standing = self.standing.get_or_init(|| standings(order));
-        let standing = |step: &NodeIndex| standing[step.index()];
-        let lineage = |&tip: &NodeIndex| {
-            let mut steps: Vec<NodeIndex> = self.order.ancestors(&[tip]).into_iter().chain([tip]).collect();
-            steps.sort_unstable_by_key(standing);
-            steps
-        };
-        let mut lineages: Vec<Vec<NodeIndex>> = tips.steps.iter().map(lineage).collect();
-        lineages.sort_unstable_by(|a, b| a.iter().map(standing).cmp(b.iter().map(standing)));
-        joined.nodes = self.join_relatives(joined.nodes, &lineages, context).0;
+        let lineages = self.lineages(&tips.steps)?;
+        joined.nodes = self.join_relatives(joined.nodes, &lineages, context)?.0;
         self.known.insert(tips, joined.clone());
-        joined
+        Ok(joined)
+    }
+
+    /// Each tip with the steps that it sees, sorted by standing. What all have in common ahead of their fork is left out.
+    fn lineages(&mut self, tips: &[NodeIndex]) -> Result<Vec<Vec<NodeIndex>>> {
+        let (graph, standings) = (&self.order.graph, self.standing.get_or_init(|| standings(self.order)));
+        let standing = |step: &NodeIndex| standings[step.index()];
+        let lowest = self.search.fork(graph, tips, standings).as_ref().map_or(0, standing);
+        let lineage = |&tip: &NodeIndex| {
+            let mut steps = self.search.ancestors(graph, &[tip], |step| standing(&step) >= lowest);
+            steps.push(tip);
+            self.search.count(VISITS_FOR_A_RELATIVE * steps.len(), graph[tip].step.span)?;
+            steps.sort_unstable_by_key(standing);
+            Ok(steps)
+        };
+        let mut lineages = tips.iter().map(lineage).collect::<Result<Vec<_>>>()?;
+        lineages.sort_unstable_by(|a, b| a.iter().map(standing).cmp(b.iter().map(standing)));
+        Ok(lineages)
     }
 
     /// Adds to `joined` the last step of each sorted lineage, and also returns every step that those see.
@@ -120,7 +140,7 @@ impl<'a, 'db> Joins<'a, 'db> {
         mut joined: Vec<Node<'db>>,
         lineages: &[Vec<NodeIndex>],
         context: &Context,
-    ) -> (Vec<Node<'db>>, FxHashSet<NodeIndex>) {
+    ) -> Result<(Vec<Node<'db>>, FxHashSet<NodeIndex>)> {
         let (first, last) = (&lineages[0], &lineages[lineages.len() - 1]);
         let shared = first.iter().zip(last).take_while(|(a, b)| a == b).count();
         let mut reached = FxHashSet::default();
@@ -128,21 +148,23 @@ impl<'a, 'db> Joins<'a, 'db> {
             let tip = *family[0].last().expect("a lineage ends in its step");
             let (nodes, seen) = match family {
                 [only] => (vec![self.steps[tip.index()]], only.iter().copied().collect()),
-                _ => self.join_relatives(Vec::new(), family, context),
+                _ => self.join_relatives(Vec::new(), family, context)?,
             };
             let common: Vec<NodeIndex> = seen.into_iter().filter(|step| !reached.insert(*step)).collect();
             if common.is_empty() {
                 joined.extend(nodes);
                 continue;
             }
-            let base = self.join(Tips { input: false, steps: self.order.latest(common) }, context);
+            let steps = self.search.latest(&self.order.graph, common);
+            self.search.count(0, self.order.graph[tip].step.span)?;
+            let base = self.join(Tips { input: false, steps }, context)?;
             let [left, right] = [std::mem::take(&mut joined), nodes].map(|nodes| Inputs { nodes, ranks: None });
             let key = eco_format!("/{}", self.order.graph[tip].name);
             let merge = Node::new(self.db, key, Task::Merge { base, left, right, context: context.clone() });
             self.nodes.push(merge);
             joined.push(merge);
         }
-        (joined, reached)
+        Ok((joined, reached))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The ordering rules: where `after` and `before` move a step, and whose output each step then sees.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use ecow::eco_format;
@@ -9,17 +9,24 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Placed;
+use super::places::{Offset, Places};
 use super::routes::{paths_below, suggest_path};
+use super::search::Search;
 use crate::code::Code;
 use crate::db::Db;
 use crate::diagnostic::{Fault, Faults, Result};
 use crate::manifest::Scope;
 use crate::manifest::shapes::Text;
 
+/// Keeping one step's wait for another takes about as long as this many visits of a search.
+const VISITS_FOR_A_WAIT: usize = 40;
+
 /// A layer's steps, indexed in the order in which they run. Edges carry resources, so global steps have none.
+pub(crate) type Steps = DiGraph<Placed, Link>;
+
 #[derive(Debug)]
 pub(crate) struct Order {
-    pub graph: DiGraph<Placed, Link>,
+    pub graph: Steps,
     /// The steps that take an included layer's input directly.
     pub takes_input: Vec<NodeIndex>,
     /// The steps that no other takes from, which join at the end of the layer.
@@ -47,16 +54,16 @@ struct Constraints {
 }
 
 impl Order {
-    pub(super) fn new(db: &dyn Db, listed: Vec<Placed>) -> Result<Order, Faults> {
+    pub(super) fn new(db: &dyn Db, search: &mut Search, listed: Vec<Placed>) -> Result<Order, Faults> {
         let count = listed.len();
         let has_branches = listed.iter().any(|step| step.after.is_some() && !step.step.is_source());
         let graph = DiGraph::with_capacity(count, count);
         let mut order = Order { graph, takes_input: Vec::new(), tips: Vec::new(), input_is_tip: true, has_branches };
         if listed.iter().all(|step| step.after.is_none() && step.before.is_empty()) {
-            listed.into_iter().for_each(|step| _ = order.push(step, None, &[]));
+            listed.into_iter().for_each(|step| order.push(search, step, None, &[]));
             return Ok(order);
         }
-        let constraints = Constraints::new(db, &listed)?;
+        let constraints = Constraints::new(db, search, &listed)?;
         let sequence = constraints.sequence(&listed)?;
         let has_after: Vec<bool> = listed.iter().map(|step| step.after.is_some()).collect();
         let mut rank = vec![0; count];
@@ -64,21 +71,25 @@ impl Order {
         let mut listed: Vec<Option<Placed>> = listed.into_iter().map(Some).collect();
         for &step in &sequence {
             let indices = |steps: Vec<usize>| steps.into_iter().map(|n| NodeIndex::new(rank[n])).collect::<Vec<_>>();
-            let written = indices(
+            let mut written = indices(
                 constraints.graph.neighbors_directed(NodeIndex::new(step), Incoming).map(NodeIndex::index).collect(),
             );
-            let sees = constraints.sees(step, &rank, &has_after).map(indices);
-            order.push(listed[step].take().expect("the sequence has each step once"), sees, &written);
+            written.sort_unstable();
+            let sees = constraints.sees(search, step, &rank, &has_after).map(indices);
+            let placed = listed[step].take().expect("the sequence has each step once");
+            search.count(0, placed.step.span)?;
+            order.push(search, placed, sees, &written);
         }
+        order.drop_taken_tips();
         Ok(order)
     }
 
-    /// Adds a step that sees only `sees` and `written`, or with `None` everything above it.
-    fn push(&mut self, step: Placed, sees: Option<Vec<NodeIndex>>, written: &[NodeIndex]) -> NodeIndex {
+    /// Adds a step that sees only `sees` and the sorted `written`, or with `None` everything above it.
+    fn push(&mut self, search: &mut Search, step: Placed, sees: Option<Vec<NodeIndex>>, written: &[NodeIndex]) {
         let (is_source, scope) = (step.step.is_source(), step.scope);
         let index = self.graph.add_node(step);
         if scope == Scope::Global {
-            return index;
+            return;
         }
         let inputs = match sees {
             _ if is_source => Vec::new(),
@@ -86,21 +97,24 @@ impl Order {
                 if std::mem::take(&mut self.input_is_tip) {
                     self.takes_input.push(index);
                 }
+                self.drop_taken_tips();
                 std::mem::take(&mut self.tips)
             }
             Some(mut sees) => {
                 sees.extend(written);
                 sees.retain(|step| self.graph[*step].scope == Scope::Layer);
-                let inputs = self.latest(sees);
-                self.tips.retain(|tip| inputs.binary_search(tip).is_err());
-                inputs
+                search.latest(&self.graph, sees)
             }
         };
         for input in inputs {
-            self.graph.add_edge(input, index, if written.contains(&input) { Link::Written } else { Link::Implied });
+            let link = if written.binary_search(&input).is_ok() { Link::Written } else { Link::Implied };
+            self.graph.add_edge(input, index, link);
         }
         self.tips.push(index);
-        index
+    }
+
+    fn drop_taken_tips(&mut self) {
+        self.tips.retain(|tip| self.graph.neighbors(*tip).next().is_none());
     }
 
     /// The steps that `step` takes from, in order.
@@ -109,31 +123,10 @@ impl Order {
         inputs.sort_unstable();
         inputs
     }
-
-    /// Every step whose output reaches one of `steps`.
-    pub(super) fn ancestors(&self, steps: &[NodeIndex]) -> FxHashSet<NodeIndex> {
-        let mut found = FxHashSet::default();
-        let mut pending = steps.to_vec();
-        while let Some(step) = pending.pop() {
-            pending.extend(self.graph.neighbors_directed(step, Incoming).filter(|earlier| found.insert(*earlier)));
-        }
-        found
-    }
-
-    /// Those of `steps` whose output reaches no other of them, in order.
-    pub(super) fn latest(&self, mut steps: Vec<NodeIndex>) -> Vec<NodeIndex> {
-        steps.sort_unstable();
-        steps.dedup();
-        if steps.len() > 1 {
-            let ancestors = self.ancestors(&steps);
-            steps.retain(|step| !ancestors.contains(step));
-        }
-        steps
-    }
 }
 
 impl Constraints {
-    fn new(db: &dyn Db, listed: &[Placed]) -> Result<Constraints, Faults> {
+    fn new(db: &dyn Db, search: &mut Search, listed: &[Placed]) -> Result<Constraints, Faults> {
         let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         let mut graph = DiGraph::new();
         for (index, step) in listed.iter().enumerate() {
@@ -153,17 +146,24 @@ impl Constraints {
                 suggest_path(fault.suggest(name, names), name, &paths)
             })
         };
-        let mut faults = Faults::default();
+        let (mut faults, mut edges) = (Faults::default(), FxHashSet::default());
         let (mut after, mut before) = (vec![Vec::new(); listed.len()], vec![Vec::new(); listed.len()]);
         for (index, step) in listed.iter().enumerate() {
             let names = step.after.iter().flatten().map(|name| (name, true));
             for (name, is_after) in names.chain(step.before.iter().map(|name| (name, false))) {
+                if faults.is_full() {
+                    return Err(faults);
+                }
                 for &other in find(name).map_err(|fault| faults.absorb(fault)).into_iter().flatten() {
+                    search.count(VISITS_FOR_A_WAIT, name.span)?;
                     let (earlier, later) = if is_after { (other, index) } else { (index, other) };
                     if let Err(fault) = check(&listed[earlier], &listed[later], name, is_after) {
                         faults.absorb(fault);
                     }
-                    graph.update_edge(NodeIndex::new(earlier), NodeIndex::new(later), ());
+                    let edge = (NodeIndex::new(earlier), NodeIndex::new(later));
+                    if edges.insert(edge) {
+                        graph.add_edge(edge.0, edge.1, ());
+                    }
                     (if is_after { &mut after } else { &mut before })[index].push(other);
                 }
             }
@@ -173,10 +173,10 @@ impl Constraints {
 
     /// The listed positions in running order: by place, except that no step comes ahead of one that it must follow.
     fn sequence(&self, listed: &[Placed]) -> Result<Vec<usize>> {
-        let places = self.places(listed);
+        let places = self.places(listed).ranks();
         let degree = |step| self.graph.neighbors_directed(step, Incoming).count();
         let mut waiting: Vec<usize> = self.graph.node_indices().map(degree).collect();
-        let entry = |step: usize| Reverse((&places[step], step));
+        let entry = |step: usize| Reverse((places[step], step));
         let mut ready: BinaryHeap<_> = (0..listed.len()).filter(|&step| waiting[step] == 0).map(entry).collect();
         let mut sequence = Vec::with_capacity(listed.len());
         while let Some(Reverse((_, step))) = ready.pop() {
@@ -192,48 +192,50 @@ impl Constraints {
         }
     }
 
-    /// A sort key for each step. A moved step's is its anchor's with one more level, on the side that it moved to.
     /// Where steps are placed by one another in a circle, the first of them that has no `before` stays where it is.
-    fn places(&self, steps: &[Placed]) -> Vec<Place> {
+    fn places(&self, steps: &[Placed]) -> Places {
         let count = self.after.len();
         let anchors = |step: usize| if self.before[step].is_empty() { &self.after[step] } else { &self.before[step] };
         let mut followers = vec![Vec::new(); count];
         (0..count).for_each(|step| anchors(step).iter().for_each(|&anchor| followers[anchor].push(step)));
         let mut waiting: Vec<usize> = (0..count).map(|step| anchors(step).len()).collect();
         let mut ready: Vec<usize> = (0..count).filter(|&step| waiting[step] == 0).collect();
-        let mut places: Vec<Option<Place>> = vec![None; count];
-        let unplaced = |places: &[Option<Place>]| {
-            (0..count).filter(|&step| places[step].is_none()).min_by_key(|&step| !self.before[step].is_empty())
-        };
-        while let Some(step) = ready.pop().or_else(|| unplaced(&places)) {
-            if places[step].is_some() {
+        let (mut places, mut is_placed) = (Places::listed(count), vec![false; count]);
+        let of_kind = |has_before| (0..count).filter(move |&step| self.before[step].is_empty() != has_before);
+        let mut fallbacks = of_kind(false).chain(of_kind(true));
+        while let Some(step) = ready.pop().or_else(|| fallbacks.next()) {
+            if is_placed[step] {
                 continue;
             }
-            let listed = Place(vec![step as isize, 0]);
-            let depth = steps[step].lifted.matches('/').count();
-            let known = anchors(step).iter().filter_map(|&anchor| places[anchor].as_ref());
-            let moved = match self.before[step].is_empty() {
-                true => known.max().filter(|last| **last > listed).map(|last| last.beside(1, depth, step)),
-                false => known.min().map(|first| first.beside(-1, depth, step)),
+            let known = anchors(step).iter().copied().filter(|&anchor| is_placed[anchor]);
+            let compare = |a: &usize, b: &usize| places.compare(*a, *b);
+            let (anchor, side) = match self.before[step].is_empty() {
+                true => (known.max_by(compare).filter(|last| compare(last, &step).is_gt()), Ordering::Greater),
+                false => (known.min_by(compare), Ordering::Less),
             };
-            places[step] = Some(moved.unwrap_or(listed));
+            if let Some(anchor) = anchor {
+                places.hang(step, anchor, Offset { side, layers: steps[step].lifted.matches('/').count() });
+            }
+            is_placed[step] = true;
             for &follower in &followers[step] {
                 waiting[follower] -= 1;
                 ready.extend((waiting[follower] == 0).then_some(follower));
             }
         }
-        places.into_iter().flatten().collect()
+        places
     }
 
     /// The steps that `step` sees besides those put before it; `None` for everything above it.
-    fn sees(&self, step: usize, rank: &[usize], has_after: &[bool]) -> Option<Vec<usize>> {
+    fn sees(&self, search: &mut Search, step: usize, rank: &[usize], has_after: &[bool]) -> Option<Vec<usize>> {
         let mut seen = Vec::new();
         let mut host = step;
         while !has_after[host] {
+            search.visits += self.before[host].len() as u64;
             host = *self.before[host].iter().min_by_key(|&&later| rank[later])?;
             let earlier = self.graph.neighbors_directed(NodeIndex::new(host), Incoming).map(NodeIndex::index);
-            seen.extend(earlier.filter(|&other| rank[other] < rank[step]));
+            seen.extend(earlier.inspect(|_| search.visits += 1).filter(|&other| rank[other] < rank[step]));
         }
+        search.visits += self.after[host].len() as u64;
         let has_run = self.after[host].iter().all(|&other| rank[other] < rank[step]);
         has_run.then(|| seen.into_iter().chain(self.after[host].iter().copied()).collect())
     }
@@ -252,17 +254,6 @@ impl Constraints {
         let fault =
             cycle.iter().fold(fault, |fault, step| fault.related(step.step.span, format!("`{}`", step.step.name)));
         fault.hint("each must run after the next; remove one `after` or `before`")
-    }
-}
-
-/// Ends in a zero, so that it sorts between the places above and below it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Place(Vec<isize>);
-
-impl Place {
-    /// Of the steps on one side, those that came down through more layers run later, so an importer has the last word.
-    fn beside(&self, side: isize, depth: usize, step: usize) -> Place {
-        Place([&self.0[..self.0.len() - 1], &[side, depth as isize, step as isize, 0]].concat())
     }
 }
 
