@@ -68,6 +68,9 @@ impl<'a> Drawn<'a> {
 
 /// Spells out the control characters in users' text, so that it stays on its line and cannot drive the terminal.
 pub fn escaped(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     text.chars()
         .map(|c| if c.is_control() && c != '\t' { c.escape_debug().to_string() } else { c.to_string() })
         .collect()

@@ -6,10 +6,17 @@ use anstream::{AutoStream, ColorChoice};
 
 use crate::failure::{Failure, Outcome};
 
+pub type Stdout = BufWriter<io::StdoutLock<'static>>;
+
 /// Writes a result to stdout.
 pub fn print<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Outcome<()> {
+    print_with(|out| pieces.into_iter().try_for_each(|piece| out.write_all(piece.as_bytes())))
+}
+
+/// As [`print()`], for a result that is written as it is formatted.
+pub fn print_with(write: impl FnOnce(&mut Stdout) -> io::Result<()>) -> Outcome<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let written = pieces.into_iter().try_for_each(|piece| out.write_all(piece.as_bytes())).and_then(|()| out.flush());
+    let written = write(&mut out).and_then(|()| out.flush());
     written.map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => Failure::cannot("write the output")(error),

@@ -25,6 +25,7 @@ pub(crate) const RESOURCES: Limit = Limit { most: 250_000, what: "resources in o
 pub(crate) const ORDERING: Limit = Limit { most: 200_000_000, what: "visits to steps in ordering one layer" };
 pub(crate) const COPIED_BYTES: Limit = Limit { most: 128 << 20, what: "bytes copied by one step" };
 pub(crate) const OUTPUT_BYTES: Limit = Limit { most: MAX_PRINTED as u64, what: "bytes of output" };
+pub(crate) const GRAPH_BYTES: Limit = Limit { most: 512 << 20, what: "bytes of steps and edges in one graph" };
 pub(crate) const GLOB_BYTES: Limit = Limit { most: 1000, what: "bytes in one part of a glob" };
 pub(crate) const GLOB_PATHS: Limit = Limit { most: 100_000, what: "paths from one glob" };
 pub(crate) const DEFINED_FIELDS: Limit = Limit { most: 1_000_000, what: "fields in the kinds of one `crds` file" };

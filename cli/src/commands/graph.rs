@@ -14,7 +14,7 @@ use compose_engine::graph::{Graph, Step};
 use self::drawing::Drawing;
 use crate::failure::Outcome;
 use crate::flags::BuildFlags;
-use crate::terminal::print;
+use crate::terminal::print_with;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -44,13 +44,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let graph = arguments.flags.engine()?.graph(&arguments.root, arguments.depth)?;
     let drawing = || Drawing::new(&graph, &arguments.root.to_string_lossy());
-    let text = match arguments {
-        Arguments { dot: true, .. } => dot::write(&drawing()),
-        Arguments { mermaid: true, .. } => mermaid::write(&drawing()),
-        Arguments { json: true, .. } => json::write(&graph),
-        _ => listing::write(&graph),
-    };
-    print([text.as_str()])?;
+    print_with(|out| match arguments {
+        Arguments { dot: true, .. } => dot::write(out, &drawing()),
+        Arguments { mermaid: true, .. } => mermaid::write(out, &drawing()),
+        Arguments { json: true, .. } => json::write(out, &graph),
+        _ => listing::write(out, &graph),
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -148,6 +148,15 @@ fn ordering_a_layer_may_not_take_too_many_visits() {
 }
 
 #[test]
+fn a_graph_may_not_spell_out_too_much() {
+    let tree = Tree::new(&[("l0/kustomization.yaml", "namespace: a")]);
+    let step = |name: &str, below: &str| format!("- {{name: {}, import: {below}}}\n", name.repeat(20_000));
+    tower(&tree, "composition.yaml", 16, |below| format!("{COMPOSITION}{}{}", step("a", below), step("b", below)));
+    assert_refused(&tree, "graph l16", "in one graph");
+    assert_eq!(tree.run("graph l16 --depth 1").success().lines().count(), 6);
+}
+
+#[test]
 fn a_long_prefix_may_not_be_copied_to_many_names() {
     let tree = tree("{}", &format!("- resources: [many.yaml]\n- namePrefix: {}", "a".repeat(1 << 20)));
     tree.write("many.yaml", repeated(200, |number| format!("---\n{{kind: A, metadata: {{name: a{number}}}}}\n")));

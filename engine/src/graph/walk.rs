@@ -1,33 +1,43 @@
 //! Unfolds the layers' plans into one graph, and orders the global steps as `finish::global` runs them.
 
 use compose_yaml::{FileId, Span};
-use indexmap::IndexMap;
+use petgraph::Direction::Incoming;
+use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::{Edge, Graph, Step};
-use crate::db::Db;
-use crate::diagnostic::Faults;
+use crate::db::{Db, File};
+use crate::diagnostic::{Faults, Result};
 use crate::files;
+use crate::limits;
 use crate::load::Work;
 use crate::lower::order::{Link, Order};
 use crate::lower::{Layer, Placed, plan};
 use crate::manifest::Scope;
-use crate::manifest::shapes::Text;
 
 pub(super) fn graph<'db>(db: &'db dyn Db, root: Layer<'db>, depth: Option<usize>) -> Result<Graph, Faults> {
-    let mut walk = Walk { db, steps: Vec::new(), edges: IndexMap::new(), files: FxHashMap::default() };
-    walk.sealed(root, None, depth.unwrap_or(usize::MAX))?;
-    let mut edges: Vec<Edge> =
-        walk.edges.into_iter().map(|((from, to), is_written)| Edge { from, to, is_written }).collect();
-    edges.sort_by_key(|edge| (edge.to, edge.from));
-    Ok(Graph { steps: walk.steps, edges })
+    let (steps, edges, files, folders) = Default::default();
+    let span = plan(db, root).as_ref()?.home.span(db);
+    let mut walk = Walk { db, steps, edges, bytes: 0, span, files, folders };
+    let walked = walk.sealed(root, None, depth.unwrap_or(usize::MAX));
+    walk.check()?;
+    walked?;
+    let Walk { steps, mut edges, .. } = walk;
+    edges.sort_unstable_by_key(|edge| (edge.to, edge.from, !edge.is_written));
+    edges.dedup_by_key(|edge| (edge.to, edge.from));
+    Ok(Graph { steps, edges })
 }
 
 struct Walk<'db> {
     db: &'db dyn Db,
     steps: Vec<Step>,
-    /// Whether each is written.
-    edges: IndexMap<(usize, usize), bool>,
+    /// An edge may be here twice, and is written if either says so.
+    edges: Vec<Edge>,
+    /// What the steps and edges take. Past the limit nothing more is added, and the walk unwinds.
+    bytes: usize,
+    /// The root's manifest.
+    span: Span,
+    folders: FxHashMap<File, String>,
     /// Each manifest's name, and the offsets of its line feeds.
     files: FxHashMap<FileId, (String, Vec<usize>)>,
 }
@@ -48,6 +58,11 @@ struct Ends {
 type Input = (usize, bool);
 
 impl<'db> Walk<'db> {
+    fn check(&self) -> Result<()> {
+        let checked = limits::GRAPH_BYTES.check(self.bytes as u64, self.span);
+        checked.map_err(|fault| fault.hint("`--depth` folds the steps of deep layers into one"))
+    }
+
     /// Adds a layer whose global steps run at its end, and gives its last steps.
     fn sealed(&mut self, layer: Layer<'db>, parent: Option<usize>, depth: usize) -> Result<Vec<usize>, Faults> {
         let ends = self.layer(layer, parent, &[], depth)?;
@@ -83,16 +98,17 @@ impl<'db> Walk<'db> {
     ) -> Result<Ends, Faults> {
         let plan = plan(self.db, layer).as_ref()?;
         let (order, mut ends, mut faults) = (&plan.order, Ends::default(), Faults::default());
-        let mut added: Vec<usize> = Vec::with_capacity(plan.steps.len());
+        let (mut added, mut inputs) = (Vec::with_capacity(plan.steps.len()), Vec::<Input>::new());
         for (index, node) in order.graph.node_indices().zip(&plan.steps) {
+            self.check()?;
             let placed = &order.graph[index];
             let step = self.add_placed(parent, placed);
             added.push(step);
-            let is_written = |from| order.graph.find_edge(from, index).is_some_and(|e| order.graph[e] == Link::Written);
-            let mut inputs: Vec<Input> =
-                order.inputs(index).into_iter().map(|from| (added[from.index()], is_written(from))).collect();
+            let links = order.graph.edges_directed(index, Incoming);
+            inputs.clear();
+            inputs.extend(links.map(|link| (added[link.source().index()], *link.weight() == Link::Written)));
             inputs.extend(given.iter().filter(|_| order.takes_input.contains(&index)));
-            self.edges.extend(inputs.iter().map(|&(from, is_written)| ((from, step), is_written)));
+            inputs.iter().for_each(|&(from, is_written)| self.add_edge(from, step, is_written));
             if let Err(more) = self.inside(step, placed, node.task(self.db).layers(), &inputs, depth, &mut ends) {
                 faults.absorb(more);
             }
@@ -120,7 +136,7 @@ impl<'db> Walk<'db> {
         for (number, (layer, entry)) in (1..).zip(layers.iter().zip(placed.step.plugin_folders())) {
             let span = entry.written.span;
             let import = self.add(self.steps[step].parent, &format!("{}/{number}", placed.name), "import", span);
-            self.steps[import].layer = Some(files::display(self.db, entry.file.path(self.db)));
+            self.steps[import].layer = Some(self.folder(entry.file));
             self.steps[import].is_sealed = true;
             self.connect(&[import], &[step]);
             self.enter(import, *layer, None, depth, ends).map_err(|faults| faults.through(span))?;
@@ -167,28 +183,50 @@ impl<'db> Walk<'db> {
 
     /// Adds the edges that `after` and `before` put into global steps, which a layer's own order leaves out.
     fn add_written_waits(&mut self, order: &Order, added: &[usize]) {
-        let has = |names: &[Text], step: &Placed| {
-            let is_group = |name: &Text| step.lifted.is_empty() && name.shared() == step.step.group;
-            names.iter().any(|name| name.shared() == step.name || is_group(name))
-        };
         let running = || order.graph.node_weights().zip(added).filter(|(placed, _)| !placed.skip);
-        for (later, &to) in running().filter(|(placed, _)| placed.scope == Scope::Global) {
-            let after = later.after.as_deref().unwrap_or_default();
-            let named = running().filter(|(earlier, _)| has(after, earlier) || has(&earlier.before, later));
-            self.edges.extend(named.map(|(_, &from)| ((from, to), true)));
+        if running().all(|(placed, _)| placed.scope == Scope::Layer) {
+            return;
+        }
+        let mut by_name: FxHashMap<&str, Vec<(usize, Scope)>> = FxHashMap::default();
+        for (placed, &step) in running() {
+            let group = (placed.lifted.is_empty() && placed.step.group != placed.name).then_some(&placed.step.group);
+            for name in [&placed.name].into_iter().chain(group) {
+                by_name.entry(name).or_default().push((step, placed.scope));
+            }
+        }
+        let named = |name: &str| by_name.get(name).into_iter().flatten().copied();
+        for (placed, &step) in running() {
+            let after = placed.after.iter().flatten().filter(|_| placed.scope == Scope::Global);
+            after.flat_map(|name| named(name)).for_each(|(from, _)| self.add_edge(from, step, true));
+            let later = placed.before.iter().flat_map(|name| named(name));
+            later.filter(|(_, scope)| *scope == Scope::Global).for_each(|(to, _)| self.add_edge(step, to, true));
         }
     }
 
     fn connect(&mut self, earlier: &[usize], later: &[usize]) {
         for &from in earlier {
-            later.iter().for_each(|&to| _ = self.edges.entry((from, to)).or_insert(false));
+            if self.check().is_ok() {
+                later.iter().for_each(|&to| self.add_edge(from, to, false));
+            }
         }
+    }
+
+    fn add_edge(&mut self, from: usize, to: usize, is_written: bool) {
+        self.bytes += size_of::<Edge>();
+        self.edges.push(Edge { from, to, is_written });
+    }
+
+    fn folder(&mut self, folder: File) -> String {
+        let name = self.folders.entry(folder).or_insert_with(|| files::display(self.db, folder.path(self.db)));
+        self.bytes += name.len();
+        name.clone()
     }
 
     fn add_placed(&mut self, parent: Option<usize>, placed: &Placed) -> usize {
         let index = self.add(parent, &placed.name, placed.step.operation(), placed.step.span);
+        let layer = placed.step.inner().map(|entry| self.folder(entry.file));
         let step = &mut self.steps[index];
-        step.layer = placed.step.inner().map(|entry| files::display(self.db, entry.file.path(self.db)));
+        step.layer = layer;
         step.is_global = placed.scope == Scope::Global;
         step.is_skipped = placed.skip;
         step.is_sealed = placed.step.declared.controls.sealed;
@@ -204,7 +242,8 @@ impl<'db> Walk<'db> {
             (files::display(db, file.path(db)), memchr::memchr_iter(b'\n', text.as_bytes()).collect())
         });
         let line = line_feeds.partition_point(|at| *at < span.start as usize) + 1;
-        let id = parent.map_or_else(|| name.to_owned(), |parent| format!("{}/{name}", self.steps[parent].id));
+        let id = parent.map_or_else(|| name.to_owned(), |parent| [&self.steps[parent].id, "/", name].concat());
+        self.bytes += size_of::<Step>() + id.len() + file.len();
         self.steps.push(Step { id, operation, file: file.clone(), line, parent, ..Step::default() });
         self.steps.len() - 1
     }

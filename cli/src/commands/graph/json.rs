@@ -1,32 +1,66 @@
 //! The graph as JSON. Scripts read these keys, so none may go or change its meaning.
 
-use compose_engine::graph::{Edge, Graph, Step};
-use serde_json::{Value, json};
+use std::io::{self, Write};
 
-pub fn write(graph: &Graph) -> String {
-    let id = |index: usize| &graph.steps[index].id;
-    let step = |step: &Step| {
-        json!({
-            "id": step.id,
-            "operation": step.operation,
-            "scope": if step.is_global { "global" } else { "layer" },
-            "file": step.file,
-            "line": step.line,
-            "parent": step.parent.map(id),
-            "layer": step.layer,
-            "skipped": step.is_skipped,
-            "sealed": step.is_sealed,
-            "inserted": step.is_inserted,
-            "folded": step.folded,
-        })
-    };
-    let edge = |edge: &Edge| json!({"from": id(edge.from), "to": id(edge.to), "kind": if edge.is_written { "written" } else { "implied" }});
-    let (steps, edges) = (graph.steps.iter().map(step).collect(), graph.edges.iter().map(edge).collect());
-    format!("{{\n  \"steps\": {},\n  \"edges\": {}\n}}\n", rows(steps), rows(edges))
+use compose_engine::graph::{Edge, Graph, Step};
+use serde::Serialize;
+
+use crate::terminal::Stdout;
+
+#[derive(Serialize)]
+struct StepRow<'g> {
+    id: &'g str,
+    operation: &'g str,
+    scope: &'g str,
+    file: &'g str,
+    line: usize,
+    parent: Option<&'g str>,
+    layer: Option<&'g str>,
+    skipped: bool,
+    sealed: bool,
+    inserted: bool,
+    folded: usize,
 }
 
-/// A list with an item on each line, which suits grep as well as jq.
-fn rows(items: Vec<Value>) -> String {
-    let lines: Vec<String> = items.iter().map(|item| format!("\n    {item}")).collect();
-    format!("[{}\n  ]", lines.join(","))
+#[derive(Serialize)]
+struct EdgeRow<'g> {
+    from: &'g str,
+    to: &'g str,
+    kind: &'g str,
+}
+
+pub fn write<'g>(out: &mut Stdout, graph: &'g Graph) -> io::Result<()> {
+    let id = |index: usize| graph.steps[index].id.as_str();
+    let step = |step: &'g Step| StepRow {
+        id: &step.id,
+        operation: step.operation,
+        scope: if step.is_global { "global" } else { "layer" },
+        file: &step.file,
+        line: step.line,
+        parent: step.parent.map(id),
+        layer: step.layer.as_deref(),
+        skipped: step.is_skipped,
+        sealed: step.is_sealed,
+        inserted: step.is_inserted,
+        folded: step.folded,
+    };
+    let edge = |edge: &Edge| EdgeRow {
+        from: id(edge.from),
+        to: id(edge.to),
+        kind: if edge.is_written { "written" } else { "implied" },
+    };
+    out.write_all(b"{\n  \"steps\": [")?;
+    rows(out, graph.steps.iter().map(step))?;
+    out.write_all(b"\n  ],\n  \"edges\": [")?;
+    rows(out, graph.edges.iter().map(edge))?;
+    out.write_all(b"\n  ]\n}\n")
+}
+
+/// An item on each line, which suits grep as well as jq.
+fn rows(out: &mut Stdout, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
+    for (index, item) in items.enumerate() {
+        out.write_all(if index == 0 { b"\n    " } else { b",\n    " })?;
+        serde_json::to_writer(&mut *out, &item)?;
+    }
+    Ok(())
 }

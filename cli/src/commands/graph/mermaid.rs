@@ -1,33 +1,34 @@
 //! A drawing as a Mermaid flowchart. Users' text appears only in quoted labels.
 
-use std::fmt::Write;
+use std::io::{self, Write};
 
 use super::drawing::{Drawing, Frame, Node};
+use crate::terminal::Stdout;
 
 const CLASSES: &str = "  classDef global fill:#ffd8b5,stroke:#bc4c00,color:#000
   classDef inserted fill:#dafbe1,color:#000
   classDef skipped fill:none,stroke-dasharray:4
 ";
 
-pub fn write(drawing: &Drawing) -> String {
-    let mut out = "flowchart LR\n".to_owned();
-    frame(&mut out, &drawing.root, 1);
+pub fn write(out: &mut Stdout, drawing: &Drawing) -> io::Result<()> {
+    writeln!(out, "flowchart LR")?;
+    frame(out, &drawing.root, 1)?;
     for arrow in &drawing.arrows {
-        _ = writeln!(out, "  s{} {} s{}", arrow.from, if arrow.is_written { "==>" } else { "-->" }, arrow.to);
+        writeln!(out, "  s{} {} s{}", arrow.from, if arrow.is_written { "==>" } else { "-->" }, arrow.to)?;
     }
-    out + CLASSES
+    out.write_all(CLASSES.as_bytes())
 }
 
-fn frame(out: &mut String, drawn: &Frame, depth: usize) {
+fn frame(out: &mut Stdout, drawn: &Frame, depth: usize) -> io::Result<()> {
     let indent = "  ".repeat(depth);
-    _ = writeln!(out, "{indent}subgraph {}[\"{}\"]", drawn.id, quoted(&drawn.title));
-    drawn.frames.iter().for_each(|inner| frame(out, inner, depth + 1));
-    drawn.nodes.iter().for_each(|drawn| _ = writeln!(out, "{indent}  {}", node(drawn)));
-    _ = writeln!(out, "{indent}end");
+    writeln!(out, "{indent}subgraph {}[\"{}\"]", drawn.id, quoted(&drawn.title))?;
+    drawn.frames.iter().try_for_each(|inner| frame(out, inner, depth + 1))?;
+    drawn.nodes.iter().try_for_each(|drawn| node(out, &indent, drawn))?;
+    writeln!(out, "{indent}end")
 }
 
-fn node(Node { index, step, lines }: &Node) -> String {
-    let label = lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join("<br>");
+fn node(out: &mut Stdout, indent: &str, drawn @ Node { index, step, .. }: &Node) -> io::Result<()> {
+    let label = drawn.label(|line| quoted(&line), "<br>");
     let (open, close) = if step.layer.is_some() { ("[[", "]]") } else { ("(", ")") };
     let class = match step {
         _ if step.is_skipped => ":::skipped",
@@ -35,7 +36,7 @@ fn node(Node { index, step, lines }: &Node) -> String {
         _ if step.is_inserted => ":::inserted",
         _ => "",
     };
-    format!("s{index}{open}\"{label}\"{close}{class}")
+    writeln!(out, "{indent}  s{index}{open}\"{label}\"{close}{class}")
 }
 
 /// Even between quotes Mermaid reads HTML, Markdown, directives and icons, so nearly all punctuation becomes a code.
@@ -46,5 +47,9 @@ fn quoted(text: &str) -> String {
         '-' | '.' => !text[at + 1..].starts_with(' '),
         _ => !character.is_ascii() || character.is_ascii_alphanumeric(),
     };
-    text.char_indices().map(|(at, c)| if is_plain(at, c) { c.to_string() } else { format!("#{};", c as u32) }).collect()
+    let mut quoted = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        if is_plain(at, character) { quoted.push(character) } else { quoted += &format!("#{};", character as u32) }
+    }
+    quoted
 }
