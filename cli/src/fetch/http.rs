@@ -16,7 +16,6 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-    _ = rustls::crypto::ring::default_provider().install_default();
     let system = rustls_native_certs::load_native_certs().certs;
     let system: Vec<_> = system.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
     let roots = if system.is_empty() { RootCerts::WebPki } else { RootCerts::new_with_certs(&system) };
