@@ -16,7 +16,7 @@ targets=() flags=()
 for argument in "$@"; do
     if [[ $argument == -* ]]; then flags+=("$argument"); else targets+=("$argument"); fi
 done
-((${#targets[@]})) || targets=(yaml paths selectors texts patches builds)
+((${#targets[@]})) || targets=(yaml edits paths selectors texts patches builds)
 
 # Writes a seed for each string in some unit tests and each neighbour of it, since a test keeps its inputs together.
 seed_from_strings() {
@@ -33,7 +33,7 @@ seed_from_strings() {
 seed() {
     local folder=$2 source=engine/src case
     case $1 in
-    yaml)
+    yaml | edits)
         seed_from_strings "$folder" engine/yaml/tests/yaml/*.rs
         awk -v folder="$folder" '/^-- / { close(file); file = /^-- in\// ? folder "/file-" NR : ""; next }
             file { print > file }' tests/cases/*/*.txtar

@@ -11,7 +11,6 @@ mod pairs;
 mod patches;
 mod paths;
 mod settings;
-mod splice;
 mod steps;
 mod values;
 

@@ -9,6 +9,7 @@ mod number;
 mod read;
 mod resolve;
 mod scan;
+pub mod splice;
 mod timestamp;
 mod value;
 mod write;

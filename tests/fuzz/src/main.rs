@@ -9,6 +9,7 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
     Ok("yaml") => compose_fuzz::yaml,
+    Ok("edits") => compose_fuzz::edits,
     Ok("paths") => fuzzing::paths,
     Ok("selectors") => fuzzing::selectors,
     Ok("texts") => fuzzing::texts,

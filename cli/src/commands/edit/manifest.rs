@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use compose_engine::{Engine, Options};
-use compose_yaml::Value;
+use compose_yaml::{Value, splice};
 
-use super::{refuse, splice, values, warn};
+use super::{refuse, values, warn};
 use crate::atomic;
 use crate::disk::Disk;
 use crate::failure::{Failure, Outcome};

@@ -11,11 +11,9 @@ mod spelling;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use compose_yaml::{Dialect, FileId, Shape, Style, Value};
-
 use self::plan::Matching;
 use self::spelling::{Context, Habits, LongText};
-use super::values;
+use crate::{Dialect, Error, FileId, Shape, Style, Value, read_first, read_verbatim};
 
 pub struct Rewritten {
     pub text: String,
@@ -23,8 +21,8 @@ pub struct Rewritten {
     pub detached: BTreeSet<String>,
 }
 
-pub fn read(text: &str) -> Result<Value, compose_yaml::Error> {
-    compose_yaml::read_first(text, FileId(1), Dialect::Manifest)
+pub fn read(text: &str) -> Result<Value, Error> {
+    read_first(text, FileId(1), Dialect::Manifest)
 }
 
 /// `wanted` is an edited copy of what [`read`] gave for `text`.
@@ -48,7 +46,7 @@ pub fn rewrite(text: &str, wanted: &Value) -> Option<Rewritten> {
 impl Rewritten {
     fn spliced(&self, wanted: &Value, matching: Matching, long_text: LongText) -> Option<Rewritten> {
         let (text, mut detached) = (self.text.as_str(), self.detached.clone());
-        let (written, old) = (compose_yaml::read_verbatim(text).ok()?, read(text).ok()?);
+        let (written, old) = (read_verbatim(text).ok()?, read(text).ok()?);
         let habits = Habits::of(text, &written, long_text);
         let mut splicer = Splicer { text, habits, matching, touched: BTreeSet::new(), detached: &mut detached };
         let text = splicer.document(Node { written: &written, old: &old, new: wanted });
@@ -87,7 +85,7 @@ impl<'a> Splicer<'a> {
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
             return format!("{text}{gap}{}{newline}", self.habits.block(node.new, 0));
         }
-        let new = self.collection(node).unwrap_or_else(|| match values::is_empty(node.new) {
+        let new = self.collection(node).unwrap_or_else(|| match node.new.holds_nothing() {
             true => self.habits.inline(node.new, Context::Block),
             false => self.habits.block(node.new, 0),
         });
@@ -192,6 +190,10 @@ impl<'a> Splicer<'a> {
     }
 }
 
+fn items(list: &Value) -> &[Value] {
+    list.as_list().unwrap_or_default()
+}
+
 fn is_block(written: &Value) -> bool {
     !written.is_scalar() && written.style() != Style::Flow
 }
@@ -226,5 +228,5 @@ fn next_token(text: &str, mut at: usize) -> usize {
 /// Where each child of a collection ends.
 fn ends(written: &Value) -> Vec<usize> {
     let entries = written.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
-    values::items(written).iter().chain(entries).map(|value| value.span().end as usize).collect()
+    items(written).iter().chain(entries).map(|value| value.span().end as usize).collect()
 }

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use compose_yaml::Value;
-
 use super::plan::Child;
 use super::{Node, Parent, Splicer, column, ends, is_block, line_end, line_start, next_token, starts_line};
+use crate::Value;
 
 /// Where a child is written.
 struct Lines<'a> {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use compose_yaml::{Entry, Tag, Value};
-
-use super::{Node, Parent, Splicer, values};
+use super::{Node, Parent, Splicer, items};
+use crate::{Entry, Tag, Value};
 
 /// How an item of a list is known again.
 #[derive(Clone, Copy)]
@@ -54,10 +53,10 @@ impl Splicer<'_> {
     }
 
     fn items<'v>(&mut self, node: Node<'v>) -> (Vec<Fate<'v>>, Vec<Child<'v>>) {
-        let (written, old) = (values::items(node.written), values::items(node.old));
+        let (written, old) = (items(node.written), items(node.old));
         let mut fates: Vec<Fate> = written.iter().map(|_| Fate::Removed).collect();
         let (mut children, mut order) = (Vec::new(), Vec::new());
-        for (position, new) in values::items(node.new).iter().enumerate() {
+        for (position, new) in items(node.new).iter().enumerate() {
             let is_same = |index: &usize| match self.matching {
                 Matching::BySpan => old[*index].span() == new.span() && matches!(fates[*index], Fate::Removed),
                 Matching::ByPosition => *index == position,

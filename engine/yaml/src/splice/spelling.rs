@@ -2,9 +2,8 @@
 
 use std::fmt::Write;
 
-use compose_yaml::{Entry, Shape, Style, Tag, Value};
-
-use super::{column, is_block, values};
+use super::{column, is_block, items};
+use crate::{Entry, Shape, Style, Tag, Value, resolve};
 
 pub struct Habits {
     pub newline: &'static str,
@@ -29,7 +28,7 @@ pub enum Context {
 }
 
 pub fn takes_lines(value: &Value) -> bool {
-    !value.is_scalar() && !values::is_empty(value)
+    !value.is_scalar() && !value.holds_nothing()
 }
 
 impl Habits {
@@ -47,7 +46,7 @@ impl Habits {
 
     /// The lines of a collection, without the last line break.
     pub fn block(&self, value: &Value, column: usize) -> String {
-        let items = values::items(value).iter().map(|item| self.item(item, column));
+        let items = items(value).iter().map(|item| self.item(item, column));
         let fields = value.as_map().unwrap_or_default().iter().map(|entry| self.field(entry, column));
         items.chain(fields).map(|child| " ".repeat(column) + &child).collect::<Vec<_>>().join(self.newline)
     }
@@ -124,7 +123,7 @@ fn indent(text: &str, written: &Value, is_kind: fn(&Value) -> bool) -> Option<us
         false => indent(text, &entry.value, is_kind),
     };
     let in_fields = written.as_map().unwrap_or_default().iter().find_map(in_field);
-    in_fields.or_else(|| values::items(written).iter().find_map(|item| indent(text, item, is_kind)))
+    in_fields.or_else(|| items(written).iter().find_map(|item| indent(text, item, is_kind)))
 }
 
 /// Whether the text reads back as this string, both as a key and as a value. Other tools read the file too, so what
@@ -135,7 +134,7 @@ fn can_be_plain(text: &str, context: Context) -> bool {
     let as_value = super::read(&format!("x: {text}")).ok();
     as_value.as_ref().and_then(|map| map.get("x")).is_some_and(is_string)
         && as_key.as_ref().and_then(Value::as_map).and_then(<[Entry]>::first).is_some_and(|entry| is_string(&entry.key))
-        && compose_yaml::resolve(text) == Tag::Str
+        && resolve(text) == Tag::Str
         && !text.chars().all(|character| character.is_ascii_digit() || "+-:=".contains(character))
         && (context == Context::Block || !text.contains([',', '[', ']', '{', '}', ':', '?']))
 }
@@ -146,12 +145,13 @@ fn needs_escape(character: char) -> bool {
 
 /// JSON's string, with the further escapes that YAML needs.
 fn double_quoted(text: &str) -> String {
-    let mut quoted = String::new();
-    for character in serde_json::Value::from(text).to_string().chars() {
-        match needs_escape(character) {
-            true => _ = write!(quoted, "\\u{:04x}", u32::from(character)),
-            false => quoted.push(character),
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(character.escape_default()),
+            _ if needs_escape(character) => _ = write!(quoted, "\\u{:04x}", u32::from(character)),
+            _ => quoted.push(character),
         }
     }
-    quoted
+    quoted + "\""
 }
