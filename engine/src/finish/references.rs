@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{Stage, part};
 use crate::diagnostic::Result;
 use crate::kubernetes::Gvk;
-use crate::kubernetes::config::{Config, Referent};
+use crate::kubernetes::config::Config;
 use crate::kubernetes::field_spec::Field;
 use crate::resource::{Author, Identity, Resource};
 use crate::reuse::Reuse;
@@ -78,16 +78,13 @@ fn follow(
     binding: Binding,
     indices: Vec<usize>,
 ) -> Vec<Result<(Resource, Consulted)>> {
-    let (stamp, referents) = (stage.stamp(part::REFERENCES), stage.config.referents());
+    let stamp = stage.stamp(part::REFERENCES);
     let author = Author { stamp: &stamp, schema: stage.schema };
     let directory = Directory::new(resources, binding);
-    let mut by_type: FxHashMap<(&Gvk, &str), Vec<(&Referent, &Field)>> = FxHashMap::default();
+    let mut by_type: FxHashMap<(&Gvk, &str), Vec<(Gvk, Field)>> = FxHashMap::default();
     for resource in indices.iter().map(|index| &resources[*index]) {
         let (gvk, kind) = (&resource.id.gvk, resource.original().0);
-        by_type.entry((gvk, kind)).or_insert_with(|| {
-            let all = referents.iter().flat_map(|referent| referent.fields.iter().map(move |field| (referent, field)));
-            all.filter(|(_, field)| field.gvk.selects_as(gvk, kind)).collect()
-        });
+        by_type.entry((gvk, kind)).or_insert_with(|| stage.config.references_from(gvk, kind));
     }
     stage.threads.map(&indices, |index| {
         let holder = &resources[*index];

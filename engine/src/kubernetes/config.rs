@@ -41,6 +41,8 @@ const SECTIONS: [&str; 10] = [
     "replicas",
 ];
 
+const REFERENCES: &str = include_str!("references.txt");
+
 /// The fields that refer to one kind by name.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Referent {
@@ -79,10 +81,26 @@ impl Config {
         })
     }
 
-    pub fn referents(&self) -> &[Referent] {
+    /// The fields by which resources of one type refer to others, each with the type that it refers to.
+    pub fn references_from(&self, gvk: &Gvk, kind: &str) -> Vec<(Gvk, Field)> {
+        // Parsing the whole built-in table would take a sixth of a small build.
+        static ROWS: LazyLock<Vec<(&str, Row)>> = LazyLock::new(|| {
+            sections(REFERENCES).flat_map(|(target, body)| rows(body).map(move |row| (target, row))).collect()
+        });
+        let is_held = |field: &Field| field.gvk.selects_as(gvk, kind);
+        let Some(referents) = &self.referents else {
+            let likely = ROWS.iter().filter(|(_, row)| row.gvk.ends_with(kind) || row.gvk.ends_with('*'));
+            let parsed = likely.map(|(target, row)| (parse_gvk(target), row.parse()));
+            return parsed.filter(|(_, field)| is_held(field)).collect();
+        };
+        let all = referents.iter().flat_map(|referent| referent.fields.iter().map(|field| (&referent.gvk, field)));
+        all.filter(|(_, field)| is_held(field)).map(|(target, field)| (target.clone(), field.clone())).collect()
+    }
+
+    fn referents(&self) -> &[Referent] {
         static BUILTIN: LazyLock<Vec<Referent>> = LazyLock::new(|| {
             let referent = |(kind, body)| Referent { gvk: parse_gvk(kind), fields: parse_fields(body).into() };
-            sections(include_str!("references.txt")).map(referent).collect()
+            sections(REFERENCES).map(referent).collect()
         });
         self.referents.as_deref().unwrap_or_else(|| &BUILTIN)
     }
@@ -217,16 +235,45 @@ fn parse_gvk(line: &str) -> Gvk {
 }
 
 fn parse_fields(section: &str) -> Vec<Field> {
-    let mut gvk = Gvk::default();
-    let mut fields = Vec::new();
-    for line in section.lines() {
-        match line.strip_prefix("  ") {
-            Some(field) => {
-                let (path, create) = field.strip_suffix(" create").map_or((field, false), |path| (path, true));
-                fields.push(Field::new(gvk.clone(), path, create, Span::NONE));
-            }
-            None => gvk = parse_gvk(line),
-        }
+    rows(section).map(|row| row.parse()).collect()
+}
+
+/// A field's line in a built-in table, and the line of the type that it stands under.
+struct Row<'t> {
+    gvk: &'t str,
+    field: &'t str,
+}
+
+fn rows(section: &str) -> impl Iterator<Item = Row<'_>> {
+    let (mut start, mut gvk) = (0, "");
+    memchr::memchr_iter(b'\n', section.as_bytes()).chain([section.len()]).filter_map(move |end| {
+        let line = &section[std::mem::replace(&mut start, end + 1)..end];
+        let field = line.strip_prefix("  ");
+        gvk = if field.is_some() { gvk } else { line };
+        Some(Row { gvk, field: field? })
+    })
+}
+
+impl Row<'_> {
+    fn parse(&self) -> Field {
+        let (path, create) = self.field.strip_suffix(" create").map_or((self.field, false), |path| (path, true));
+        Field::new(parse_gvk(self.gvk), path, create, Span::NONE)
     }
-    fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_has_the_same_references_whether_or_not_the_table_is_parsed() {
+        let builtin = Config::BUILTIN;
+        let parsed = Config { referents: Some(builtin.referents().into()), ..Config::BUILTIN };
+        for Field { gvk, .. } in builtin.referents().iter().flat_map(|referent| referent.fields.iter()) {
+            let found = builtin.references_from(gvk, &gvk.kind);
+            assert!(!found.is_empty(), "{gvk}");
+            assert_eq!(found, parsed.references_from(gvk, &gvk.kind));
+        }
+        assert_eq!(builtin.references_from(&Gvk::of("v1", "Set"), "Set"), []);
+    }
 }

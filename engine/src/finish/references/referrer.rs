@@ -11,7 +11,6 @@ use super::{Binding, Candidates, Consulted, Directory, former};
 use crate::code::Code;
 use crate::diagnostic::{Fault, Result};
 use crate::kubernetes::Gvk;
-use crate::kubernetes::config::Referent;
 use crate::kubernetes::field_spec::{Change, Edit, Field, Leaf, Trail, scalar_in_place_of};
 use crate::resource::notes::{Bound, CopiedNames, Pointer};
 use crate::resource::{Author, Id, Resource};
@@ -21,7 +20,7 @@ pub(super) fn follow_all(
     directory: &Directory,
     holder: &Resource,
     author: Author,
-    fields: &[(&Referent, &Field)],
+    fields: &[(Gvk, Field)],
 ) -> Result<(Resource, Consulted)> {
     let mut resource = holder.clone();
     if fields.is_empty() {
@@ -29,7 +28,7 @@ pub(super) fn follow_all(
     }
     let subject_namespaces = subject_namespaces(holder)?;
     let referrer = Referrer { directory, holder, subject_namespaces, consulted: RefCell::default() };
-    fields.iter().try_for_each(|(referent, field)| referrer.follow(&mut resource, author, &referent.gvk, field))?;
+    fields.iter().try_for_each(|(target, field)| referrer.follow(&mut resource, author, target, field))?;
     Ok((resource, referrer.consulted.into_inner()))
 }
 
