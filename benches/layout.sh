@@ -26,6 +26,7 @@ SECTIONS {
 /* The functions that most builds use come first. */
 .text.common : {
 *(.text.startup .text.startup.*)
+*crt1.o(.text) *crtbegin*.o(.text) *libgcc_eh.a:unwind-dw2-fde*.o(.text)
 END
 awk '
     # The hashes in a name change with every compiler, and long names are cut short.
@@ -44,7 +45,13 @@ awk '
         if (copies[loose($1)] > 4 && /^_ZN/) { once(rule($1)); later[count++] = rule(loose($1)) } else once(rule(loose($1)))
         next
     }
-    $1 in member { once("*libc.a:" member[$1] "(.text .text.*)") }
+    $1 in member {
+        once("*libc.a:" member[$1] "(.text .text.*)")
+        # valgrind hides AVX-512, so a real run may take another variant of a string function.
+        if (sub(/-avx.*/, "", member[$1])) once("*libc.a:" member[$1] "-evex*(.text.*) *libc.a:" member[$1] "-avx512*(.text.*)")
+        next
+    }
+    /^[A-Za-z][A-Za-z0-9_]*$/ && $1 in copies { once("*(.text." $1 " .text.exit." $1 ")") }
     END { for (at = 0; at < count; at++) once(later[at]) }
 ' "$work/libc" "$work/all" "$work/used"
 echo "} } INSERT BEFORE .text;"
