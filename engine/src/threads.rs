@@ -61,8 +61,10 @@ impl Threads {
     }
 
     pub fn map_if<T: Sync, U: Send>(&self, large: bool, items: &[T], each: impl Fn(&T) -> U + Sync) -> Vec<U> {
+        // Large documents tend to stand together, and rayon's own few pieces would give them all to one thread.
+        let piece = 1 + items.len() / 256;
         match (large && items.len() > 1).then(|| self.pool()).flatten() {
-            Some(pool) => pool.install(|| items.par_iter().map(&each).collect()),
+            Some(pool) => pool.install(|| items.par_iter().with_max_len(piece).map(&each).collect()),
             None => items.iter().map(each).collect(),
         }
     }
