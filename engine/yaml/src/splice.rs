@@ -21,26 +21,39 @@ pub struct Rewritten {
     pub detached: BTreeSet<String>,
 }
 
+/// Why a text cannot take a change.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// YAML 1.1 ends a line at this character, and the edits here do not.
+    LineEnd(char),
+    /// No edit that keeps the layout reads back as the wanted value.
+    Layout,
+}
+
 pub fn read(text: &str) -> Result<Value, Error> {
     read_first(text, FileId(1), Dialect::Manifest)
 }
 
 /// `wanted` is an edited copy of what [`read`] gave for `text`.
-pub fn rewrite(text: &str, wanted: &Value) -> Option<Rewritten> {
+pub fn rewrite(text: &str, wanted: &Value) -> Result<Rewritten, Refusal> {
     let is_right = |result: &Rewritten| read(&result.text).is_ok_and(|value| value.same_content(wanted));
     let original = Rewritten { text: text.to_owned(), detached: BTreeSet::new() };
     if is_right(&original) {
-        return Some(original);
+        return Ok(original);
+    }
+    if let Some(end) = text.chars().find(|character| matches!(character, '\u{85}' | '\u{2028}' | '\u{2029}')) {
+        return Err(Refusal::LineEnd(end));
     }
     // A new block scalar takes in an indented comment below it, and quotes do not.
-    original.spliced(wanted, Matching::BySpan, LongText::Block).filter(is_right).or_else(|| {
+    let rewritten = original.spliced(wanted, Matching::BySpan, LongText::Block).filter(is_right).or_else(|| {
         let quoted = original.spliced(wanted, Matching::BySpan, LongText::Quoted)?;
         if is_right(&quoted) {
             return Some(quoted);
         }
         // New lines can change an old block scalar above them, which a second pass puts right.
         quoted.spliced(wanted, Matching::ByPosition, LongText::Quoted).filter(is_right)
-    })
+    });
+    rewritten.ok_or(Refusal::Layout)
 }
 
 impl Rewritten {
@@ -229,4 +242,21 @@ fn next_token(text: &str, mut at: usize) -> usize {
 fn ends(written: &Value) -> Vec<usize> {
     let entries = written.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
     items(written).iter().chain(entries).map(|value| value.span().end as usize).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Span;
+
+    #[test]
+    fn a_text_with_a_line_end_of_yaml_1_1_takes_no_change() {
+        for end in ['\u{85}', '\u{2028}', '\u{2029}'] {
+            let text = format!("a: 1{end}b: 2\n");
+            let mut wanted = read(&text).unwrap();
+            assert_eq!(rewrite(&text, &wanted).unwrap().text, text);
+            wanted.set("b", Value::string("new", Span::NONE));
+            assert_eq!(rewrite(&text, &wanted).err(), Some(Refusal::LineEnd(end)));
+        }
+    }
 }

@@ -12,7 +12,7 @@ pub fn edits(input: &[u8]) {
     let mut rng = Rng::with_seed(input.iter().map(|byte| u64::from(*byte)).sum());
     for _ in 0..3 {
         change(&mut wanted, &mut rng);
-        if let Some(new) = splice::rewrite(text, &wanted) {
+        if let Ok(new) = splice::rewrite(text, &wanted) {
             assert!(splice::read(&new.text).expect(&new.text).same_content(&wanted), "became:\n{}", new.text);
         }
     }

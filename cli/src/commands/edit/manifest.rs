@@ -69,14 +69,16 @@ impl Manifest {
     }
 
     pub fn rewritten(&self) -> Outcome<splice::Rewritten> {
-        // YAML 1.1 ends a line at these too, and `splice` does not.
-        if let Some(end) = self.text.chars().find(|character| matches!(character, '\u{85}' | '\u{2028}' | '\u{2029}')) {
-            let (name, code) = (self.name(), u32::from(end));
-            return refuse(format!("cannot edit {name}, since it has U+{code:04X} for a line end; use a line feed"));
-        }
+        let name = self.name();
         match splice::rewrite(&self.text, &self.document) {
-            Some(rewritten) => Ok(rewritten),
-            None => refuse(format!("cannot make this edit to {} and keep its layout; make it by hand", self.name())),
+            Ok(rewritten) => Ok(rewritten),
+            Err(splice::Refusal::LineEnd(end)) => {
+                let code = u32::from(end);
+                refuse(format!("cannot edit {name}, since it has U+{code:04X} for a line end; use a line feed"))
+            }
+            Err(splice::Refusal::Layout) => {
+                refuse(format!("cannot make this edit to {name} and keep its layout; make it by hand"))
+            }
         }
     }
 
