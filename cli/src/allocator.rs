@@ -42,15 +42,32 @@ fn becomes_large_with(bytes: usize) -> bool {
     }
     #[cfg(target_os = "linux")]
     {
-        // This is mimalloc's constructor, which `layout.ld` keeps from running at the start. Without it, no memory would go back
-        // to the system. It does its work once, and a second caller waits for the first.
-        unsafe extern "C" {
-            safe fn _mi_auto_process_init();
-        }
-        _mi_auto_process_init();
+        static START: std::sync::Once = std::sync::Once::new();
+        START.call_once(start_mimalloc);
     }
     IS_LARGE.store(true, Ordering::Release);
     true
+}
+
+/// Gives mimalloc a first arena of small pages. A VM that hands idle memory to its host is slow to clear a huge page, and
+/// below this size huge pages save little anywhere.
+#[cfg(target_os = "linux")]
+fn start_mimalloc() {
+    use mimalloc::sys::{mi_option_allow_thp, mi_option_get, mi_option_set, mi_reserve_os_memory};
+    const SMALL_PAGES: usize = 32 << 20;
+    // This is mimalloc's constructor, which `layout.ld` keeps from running at the start. Without it, no memory would go back
+    // to the system.
+    unsafe extern "C" {
+        safe fn _mi_auto_process_init();
+    }
+    _mi_auto_process_init();
+    // SAFETY: no other thread uses mimalloc until this returns. If the arena cannot be had, mimalloc makes its usual one.
+    unsafe {
+        let huge_pages = mi_option_get(mi_option_allow_thp);
+        mi_option_set(mi_option_allow_thp, 0);
+        mi_reserve_os_memory(SMALL_PAGES, true, false);
+        mi_option_set(mi_option_allow_thp, huge_pages);
+    }
 }
 
 #[inline]
