@@ -12,8 +12,8 @@ use std::{env, io};
 
 use compose_engine::Remote;
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 
+use crate::digest::digest;
 use crate::process::Scratch;
 
 /// The outcome of one fetch, with the temporary folder that holds it, if any.
@@ -96,8 +96,7 @@ fn publish(finished: &Path, place: &Path) -> io::Result<()> {
 
 /// The place for what `key` names, in one part of the user's cache folder.
 pub fn cache_entry(part: &str, key: &[u8]) -> Option<PathBuf> {
-    let name: String = Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(cache_folder()?.join("compose").join(part).join(name))
+    Some(cache_folder()?.join("compose").join(part).join(&digest([key])[..32]))
 }
 
 fn cache_folder() -> Option<PathBuf> {

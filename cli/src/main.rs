@@ -3,6 +3,7 @@
 mod argo_cd;
 mod atomic;
 mod commands;
+mod digest;
 mod disk;
 mod failure;
 mod fetch;

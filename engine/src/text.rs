@@ -5,6 +5,7 @@ pub(crate) mod dotenv;
 pub(crate) mod envsubst;
 pub(crate) mod expansion;
 pub(crate) mod generated;
+pub(crate) mod hex;
 pub(crate) mod image;
 pub(crate) mod image_index;
 pub(crate) mod label_selector;

@@ -1,6 +1,5 @@
 //! Reads a composition, whose steps are written out.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use compose_yaml::{Entry, Span, Value};
@@ -17,6 +16,7 @@ use crate::expression::params::Params;
 use crate::expression::{Template, check_name};
 use crate::operations::Operation;
 use crate::step::{Format, Kind};
+use crate::text::hex::hex;
 
 pub(crate) const FILE_NAMES: [&str; 3] = ["composition.yaml", "composition.yml", "Composition"];
 
@@ -25,11 +25,7 @@ const CONTROL_KEYS: &[&str] = &["name", "scope", "after", "before", "only", "exc
 /// What `supersedes` must hold for a composition to stand in for this kustomization. Comments, layout and key order
 /// do not count.
 pub(crate) fn digest(kustomization: &Value) -> String {
-    let mut text = String::from("sha256:");
-    for byte in Sha256::digest(canonical(kustomization)) {
-        write!(text, "{byte:02x}").expect("writing to a string cannot fail");
-    }
-    text
+    format!("sha256:{}", hex(&Sha256::digest(canonical(kustomization))))
 }
 
 /// Compact JSON with sorted keys, in which every scalar but null is a string of its text.

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::record::{self, Record};
 use super::{Arguments, timings};
 use crate::atomic;
+use crate::digest::digest;
 use crate::failure::{Failure, Outcome, RootFailures};
 use crate::roots;
 use crate::terminal::tell;
@@ -49,7 +50,7 @@ pub fn run(engine: &Engine, arguments: &Arguments, out: &Path, round: Round) -> 
                 updated.fetch_add(1, Ordering::Relaxed);
             }
             if keeps_record {
-                let digest = record::digest(build.pieces().map(str::as_bytes));
+                let digest = digest(build.pieces().map(str::as_bytes));
                 written.lock().push((files[index].as_path(), &roots[index], digest));
             }
             // A warning about a shared base comes up in every root that imports it.

@@ -10,9 +10,9 @@ use std::path::{Component, Path, PathBuf};
 
 use compose_engine::{Absence, Deployer, Engine, Error, OUTPUT_RECORD, Root};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::atomic::{self, Lock, Update};
+use crate::digest::digest;
 use crate::failure::{Failure, Outcome};
 use crate::render::escaped;
 use crate::roots;
@@ -43,11 +43,6 @@ pub struct Run<'a> {
     /// Each file that now holds a root's output, with its [`digest`].
     pub files: Vec<(&'a Path, &'a Root, String)>,
     pub has_failures: bool,
-}
-
-pub fn digest<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let hash = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Record {

@@ -13,6 +13,7 @@ use crate::basics::limits;
 use crate::outside::db::{Db, File, Status};
 use crate::outside::program::{Exit, Program, ProgramOutput};
 use crate::outside::world::World;
+use crate::text::hex::hex;
 
 pub(super) struct Render<'db> {
     pub program: Program,
@@ -83,7 +84,7 @@ impl Inputs {
         for path in &self.files {
             add(&mut digest, &world.read(path).ok()?);
         }
-        Some(digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+        Some(hex(&digest.finalize()))
     }
 }
 
