@@ -28,6 +28,8 @@ pub(crate) struct Details {
     pub trail: Vec<Span>,
     /// Whether the line at `span` is known to be secret.
     pub withholds_line: bool,
+    /// Whether it goes through resources' histories, and so says less where a build has kept only a part of them.
+    pub needs_history: bool,
     /// Independent faults that were found together with this one. [`Faults`] lists each apart.
     others: Vec<Fault>,
 }
@@ -44,6 +46,7 @@ impl Fault {
             hint: None,
             trail: Vec::new(),
             withholds_line: false,
+            needs_history: false,
             others: Vec::new(),
         }))
     }

@@ -26,7 +26,6 @@ use crate::outside::files::fetched::{self, Wanted};
 use crate::outside::options::Options;
 use crate::outside::remote;
 use crate::outside::world::World;
-use crate::resource::repeated;
 use crate::step::Purpose;
 
 /// Builds roots, and remembers every step's result for the next build. Several threads may build at once.
@@ -196,7 +195,7 @@ fn build_once(db: &Database, root: &Root) -> Result<Build, Faults> {
         && !schedule.has_joins(db)
     {
         match run(db, schedule) {
-            Err(faults) if faults.0.iter().any(repeated::is_about_copies) => {}
+            Err(faults) if faults.0.iter().any(|fault| fault.needs_history) => {}
             evaluated => return output(db, evaluated?),
         }
     }

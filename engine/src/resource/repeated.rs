@@ -13,13 +13,6 @@ use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::limits;
 
-const COPIES_DIFFER: &str = "arrives twice, and the copies differ";
-
-/// Whether this is the fault that goes through both copies' histories, for the step that parted them.
-pub(crate) fn is_about_copies(fault: &Fault) -> bool {
-    fault.message.contains(COPIES_DIFFER)
-}
-
 /// Drops each later copy, and refuses one that differs. Namesakes that were written in two places are left as they are.
 pub(crate) fn count_once(resources: &mut Vec<Resource>) -> Result<()> {
     let mut firsts = FxHashMap::default();
@@ -61,7 +54,9 @@ fn check_equal(first: &Resource, later: &Resource) -> Result<()> {
         return Ok(());
     }
     let (one, other) = (&first.identity.route, &later.identity.route);
-    let mut fault = Fault::new(Code::DuplicateResource, later.span(), format!("{later} {COPIES_DIFFER}"));
+    let mut fault =
+        Fault::new(Code::DuplicateResource, later.span(), format!("{later} arrives twice, and the copies differ"));
+    fault.needs_history = true;
     for (copy, opposite) in [(first, later), (later, first)] {
         let is_own = |version: &Resource| opposite.history().all(|it| !it.document.same_content(&version.document));
         let changes = |version: &&Resource| {
