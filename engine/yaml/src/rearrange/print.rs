@@ -94,12 +94,12 @@ impl<'a> Printer<'a> {
 
     /// Each member of `value` with the slot that it came from: one of `own` if it has stayed, or any other.
     fn members<'v>(&self, value: &'v Value, own: &'a [Slot]) -> Vec<(Member<'v>, Option<&'a Slot>)> {
-        let mut unused: Vec<&Slot> = own.iter().collect();
+        let mut unused = HashMap::<_, Vec<&Slot>>::new();
+        for (slot, old) in own.iter().rev().filter_map(|slot| Some((slot, slot.value.as_ref()?))) {
+            unused.entry(identity((slot.key.as_ref(), old))).or_default().push(slot);
+        }
         let find = |member: Member<'v>| {
-            let is_it = |slot: &&Slot| {
-                slot.value.as_ref().is_some_and(|old| identity((slot.key.as_ref(), old)) == identity(member))
-            };
-            let stayed = unused.iter().position(is_it).map(|index| unused.remove(index));
+            let stayed = unused.get_mut(&identity(member)).and_then(Vec::pop);
             (member, stayed.or_else(|| self.slots.get(&identity(member)).copied()))
         };
         members(value).into_iter().map(find).collect()

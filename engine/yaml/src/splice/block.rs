@@ -23,8 +23,13 @@ impl<'a> Splicer<'a> {
         let parent = if node.new.as_list().is_some() { Parent::List(column) } else { Parent::Map(column) };
         let children = self.children(node, &ranges, parent);
 
-        let is_kept = |index: usize| children.iter().any(|child| matches!(child, Child::Kept(n, _) if *n == index));
-        let mut removed = (0..lines.len()).filter(|&index| !is_kept(index)).peekable();
+        let mut is_kept = vec![false; lines.len()];
+        for child in &children {
+            if let Child::Kept(index, _) = child {
+                is_kept[*index] = true;
+            }
+        }
+        let mut removed = (0..lines.len()).filter(|&index| !is_kept[index]).peekable();
         let leftovers = |index: usize| {
             let value = node.written.as_map().map(|entries| &entries[index].value);
             self.leftovers(&lines[index], value)

@@ -1,10 +1,11 @@
 //! Pairs the written children of a collection with those that it should have.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Node, Parent, Splicer, items};
 use crate::lines::in_force;
-use crate::{Entry, Tag, Value};
+use crate::{Entry, Span, Tag, Value};
 
 /// How an item of a list is known again.
 #[derive(Clone, Copy)]
@@ -57,13 +58,15 @@ impl Splicer<'_> {
         let (written, old) = (items(node.written), items(node.old));
         let mut fates: Vec<Fate> = written.iter().map(|_| Fate::Removed).collect();
         let (mut children, mut order) = (Vec::new(), Vec::new());
+        let count = old.len().min(written.len());
+        let mut unmet: BTreeSet<(Span, usize)> = old.iter().map(Value::span).zip(0..count).collect();
         for (position, new) in items(node.new).iter().enumerate() {
-            let is_same = |index: &usize| match self.matching {
-                Matching::BySpan => old[*index].span() == new.span() && matches!(fates[*index], Fate::Removed),
-                Matching::ByPosition => *index == position,
+            let found = match self.matching {
+                Matching::BySpan => unmet.range((new.span(), 0)..=(new.span(), count)).next().map(|(_, index)| *index),
+                Matching::ByPosition => (position < count).then_some(position),
             };
-            let found = (0..old.len().min(written.len())).find(is_same);
             if let Some(index) = found {
+                unmet.remove(&(new.span(), index));
                 fates[index] = Fate::Edited(Node { written: &written[index], old: &old[index], new });
                 order.push(index);
             }
