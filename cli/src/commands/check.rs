@@ -3,6 +3,7 @@
 mod baseline;
 mod explain;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -86,7 +87,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn summary(findings: &[Finding], roots: &[PathBuf]) -> String {
-    let fails = |root: &&PathBuf| findings.iter().any(|finding| finding.is_error() && finding.roots.contains(root));
-    let failures = roots.iter().filter(fails).map(|root| format!("`{}` does not build\n", root.display()));
+    let failed: HashSet<_> = findings.iter().filter(|it| it.is_error()).flat_map(|it| &it.roots).collect();
+    let failures =
+        roots.iter().filter(|root| failed.contains(root)).map(|root| format!("`{}` does not build\n", root.display()));
     failures.chain([format!("{} in {}\n", count(findings.len(), "finding"), count(roots.len(), "root"))]).collect()
 }

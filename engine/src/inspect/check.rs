@@ -96,23 +96,24 @@ pub(super) fn merged(db: &Database, roots: Vec<PathBuf>, mut results: Vec<Examin
     let matched: FxHashSet<Span> = results.iter().flat_map(|result| &result.matched).copied().collect();
     let mistakes = results.iter_mut().map(|result| std::mem::take(&mut result.mistakes)).collect();
 
-    let mut merged: IndexMap<_, (Fault, Vec<PathBuf>)> = IndexMap::new();
+    let mut merged: IndexMap<_, (Fault, IndexSet<&PathBuf>)> = IndexMap::new();
     for (root, result) in roots.iter().zip(results) {
         for Suspect { fault, is_certain } in result.suspects {
             if !is_certain && matched.contains(&fault.span) {
                 continue;
             }
-            let (known, roots) = merged.entry(sameness(&fault)).or_insert_with(|| (fault.clone(), Vec::new()));
+            let (known, roots) = merged.entry(sameness(&fault)).or_insert_with(|| (fault.clone(), IndexSet::new()));
             if known.related.is_empty() && !fault.related.is_empty() {
                 *known = fault;
             }
-            roots.extend((!roots.contains(root)).then(|| root.clone()));
+            roots.insert(root);
         }
     }
-    let finding = |(fault, roots): (Fault, _)| {
+    let finding = |(fault, roots): (Fault, IndexSet<&PathBuf>)| {
         let is_error = !WARNING_CODES.contains(&fault.code.name());
         let is_silenced = !is_error && finding::is_allowed(db, fault.code.name(), &fault);
-        (!is_silenced).then(|| Finding::new(Diagnostic::new(db, &fault), roots, is_error))
+        (!is_silenced)
+            .then(|| Finding::new(Diagnostic::new(db, &fault), roots.into_iter().cloned().collect(), is_error))
     };
     let mut findings: Vec<Finding> = merged.into_values().filter_map(finding).collect();
     findings.extend(mistakes::findings(db, &roots, mistakes));
