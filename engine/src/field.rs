@@ -9,6 +9,7 @@ pub(crate) mod aliased_labels;
 pub(crate) mod differences;
 pub(crate) mod edit;
 pub(crate) mod embedded;
+mod key_index;
 mod location;
 mod lookup;
 mod path;
@@ -20,8 +21,9 @@ mod write;
 use compose_yaml::{Shape, Span, Tag, Value};
 
 pub(crate) use self::embedded::parse as parse_embedded;
+pub(crate) use self::key_index::KeyIndex;
 pub(crate) use self::location::{Location, Segment};
-pub(crate) use self::lookup::{locate_var, lookup_var};
+pub(crate) use self::lookup::locate_var;
 pub(crate) use self::path::{FieldPath, Part, Step, is_item, new_item};
 pub(crate) use self::write::write;
 use crate::basics::code::Code;

@@ -35,7 +35,7 @@ pub fn paths(input: &[u8]) {
         assert_eq!(path.locate(&document), Ok(location));
     }
     _ = path.locate(&document);
-    _ = field::lookup_var(&document, text, AT);
+    _ = field::locate_var(&document, text, AT, &field::KeyIndex::default());
     let (word, plain) = (Value::string("new", AT), FieldOptions::default());
     for (value, options) in [
         (&word, FieldOptions { create: true, ..plain.clone() }),

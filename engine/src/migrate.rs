@@ -17,9 +17,12 @@ mod text;
 mod trial;
 mod upgrade;
 mod values;
+mod var_uses;
 mod writes;
 
 use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
 
 use self::layers::Layer;
 use self::trial::{Files, Trial};
@@ -178,10 +181,11 @@ impl Engine {
 /// is no longer a root, if another root gives it them.
 fn baseline(trial: &mut Trial, layers: &[Layer], options: &MigrateOptions) -> Result<Vec<Result<Build, Error>>, Error> {
     let lacks_values = |error: &Error| error.diagnostics.iter().all(|it| it.code == Code::InvalidParameter.name());
+    let by_folder: FxHashMap<&PathBuf, &Layer> = layers.iter().map(|layer| (&layer.folder, layer)).collect();
     let mut builds = Vec::new();
     for root in std::mem::take(&mut trial.roots) {
         let folder = trial.engine.with_db(|db| Ok(root_folder(db, trial.root(&root).folder())?.path(db).to_owned()))?;
-        let layer = layers.iter().find(|layer| layer.folder == folder);
+        let layer = by_folder.get(&folder);
         match trial.build(&root) {
             Err(_) if layer.is_some_and(|layer| layer.is_included) => {}
             Err(error) if layer.is_some_and(|layer| layer.is_used) && lacks_values(&error) => {}

@@ -4,33 +4,33 @@
 pub(crate) mod changes;
 pub(crate) mod secrets;
 pub(crate) mod stale;
+pub(crate) mod vars;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
-use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use crate::building::finish::{Finished, part};
-use crate::field::{Location, Segment, locate_var};
+use crate::field::{KeyIndex, Location, Segment};
 use crate::resource::{Identity, Resource, repeated};
-use crate::step::var::Var;
 
 /// The resources that a build ends with, local configuration included.
 pub(crate) struct Census<'r> {
     /// Those that are printed, and the others.
     resources: [&'r [Resource]; 2],
     by_identity: OnceCell<FxHashMap<&'r Identity, &'r Resource>>,
+    pub keys: KeyIndex,
 }
 
 impl<'r> Census<'r> {
     pub fn new(finished: &'r Finished) -> Self {
-        Census { resources: [&finished.resources, &finished.local], by_identity: OnceCell::new() }
+        Census { resources: [&finished.resources, &finished.local], ..Census::of(&[]) }
     }
 
     pub fn of(resources: &'r [Resource]) -> Self {
-        Census { resources: [resources, &[]], by_identity: OnceCell::new() }
+        Census { resources: [resources, &[]], by_identity: OnceCell::new(), keys: KeyIndex::default() }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'r Resource> + use<'r> {
@@ -151,16 +151,3 @@ pub(crate) fn counterpart(before: &[Value], index: usize, after: &[Value]) -> Op
 
 /// A field that a value was taken from: the imports above it, the version that was read, and where.
 pub(crate) type Origin<'r> = (String, &'r Resource, Location);
-
-/// The fields that the vars in a value stand for, as they were when vars were expanded.
-pub(crate) fn vars_in<'r>(value: &Value, vars: &[Arc<Var>], census: &Census<'r>) -> impl Iterator<Item = Origin<'r>> {
-    let text = value.as_scalar().map_or_else(|| compose_yaml::to_json(value).unwrap_or_default(), str::to_owned);
-    let is_used = move |name: &EcoString| text.contains(&format!("$({name})"));
-    vars.iter().filter(move |var| is_used(&var.name)).filter_map(|var| {
-        let last = census.all().find(|resource| resource.past.vars.contains(&var.name))?;
-        let read = last
-            .history()
-            .find(|version| !matches!(version.by.operation, part::VARS | part::FINISH | part::CONTROLLER))?;
-        Some((String::new(), read, locate_var(&read.document, &var.field, var.span).ok()?.0))
-    })
-}

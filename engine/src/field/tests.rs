@@ -85,7 +85,9 @@ fn a_source_is_the_first_exact_match() {
 #[test]
 fn a_var_path_may_end_a_part_with_an_index() {
     let document = yaml("{ports: [{port: 80}], grid: [[a]], hex: 0x10}");
-    let found = |path| lookup_var(&document, path, AT).map(Value::text).map_err(|fault| fault.code);
+    let found = |path| {
+        locate_var(&document, path, AT, &KeyIndex::default()).map(|(_, field)| field.text()).map_err(|fault| fault.code)
+    };
     assert_eq!(found("ports[0].port"), Ok("80"));
     assert_eq!(found("grid[0].[0]"), Ok("a"));
     assert_eq!(found("grid[0][0]"), Err(Code::MissingField));

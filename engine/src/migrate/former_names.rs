@@ -4,6 +4,7 @@
 //! hide the difference, and an overlay that was not named would still get it.
 
 use compose_yaml::{Shape, Span, Style, Tag, Value};
+use rustc_hash::FxHashSet;
 
 use super::values::entry;
 use crate::building::evaluate::{action, outcome, schedule};
@@ -26,14 +27,14 @@ pub(super) fn turn_off(db: &Database, folder: File, images: &mut Value, is_inclu
 }
 
 /// `None` if the layer does not build as far as that step.
-fn passing_over(db: &Database, folder: File) -> Option<Vec<usize>> {
+fn passing_over(db: &Database, folder: File) -> Option<FxHashSet<usize>> {
     let plan = plan(db, schedule::load(db, folder).ok()?).as_ref().ok()?;
     let (node, site) = plan.steps.iter().find_map(|node| {
         let site = node.task(db).site()?;
         matches!(site.step.declared.operation, Operation::Images(_)).then_some((*node, site))
     })?;
     let images: &RewriteImages = action(db, node).as_ref().ok()?.passes.first()?.effect()?;
-    let mut found = Vec::new();
+    let mut found = FxHashSet::default();
     for resource in outcome(db, node).as_ref().ok()?.flow.resources.iter() {
         let is_changed = resource.by.span == site.step.span;
         let before = resource.previous.as_ref().filter(|_| is_changed).unwrap_or(resource);

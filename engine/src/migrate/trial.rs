@@ -135,7 +135,8 @@ impl World for Overlay {
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
         let mut names = self.below.list(path)?;
         let files = self.files.read();
-        for (file, text) in files.iter().filter(|(file, _)| file.parent() == Some(path)) {
+        let below = files.range(path.to_owned()..).take_while(|(file, _)| file.starts_with(path));
+        for (file, text) in below.filter(|(file, _)| file.parent() == Some(path)) {
             names.retain(|name| Some(name.as_os_str()) != file.file_name());
             names.extend(text.as_ref().and(file.file_name()).map(Into::into));
         }

@@ -249,7 +249,10 @@ impl RewriteImages {
     pub fn passing_over(&self, image: &Value) -> Vec<usize> {
         let mut known = notes::former_images(image);
         let (mut text, mut found) = (image.shared_text(), Vec::new());
-        for (index, entry) in self.entries.iter().enumerate() {
+        let mut next = 0;
+        while let Some(index) = self.next_match(&text, known.iter(), next..self.entries.len()) {
+            let entry = &self.entries[index];
+            next = index + 1;
             if entry.matcher.is_match(&text) {
                 let new = entry.rewrite.apply(&text).into();
                 known.push(std::mem::replace(&mut text, new));

@@ -1,7 +1,8 @@
-//! A large map that is set aside while a step writes many of its keys, one at a time.
+//! A large map that is set aside while a step writes many of its keys, a few at a time.
 //!
-//! A write searches and copies the map that it changes. So meanwhile the resource holds only the entry at hand.
+//! A write searches and copies the map that it changes. So meanwhile the resource holds only the entries at hand.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use compose_yaml::{Entry, Value};
@@ -15,6 +16,8 @@ use crate::field::aliased_labels::is_aliased;
 pub(crate) struct LargeMap {
     /// The key of the resource under which it belongs.
     field: EcoString,
+    /// The resource as it was when the map was taken.
+    whole: Resource,
     entries: Vec<Entry>,
     positions: FxHashMap<EcoString, usize>,
     written: FxHashSet<EcoString>,
@@ -31,13 +34,23 @@ impl LargeMap {
         if map.map_scalars(&mut |scalar| is_aliased(scalar).then(|| scalar.clone())).is_some() {
             return None;
         }
-        let positions = entries.iter().enumerate().rev().map(|(at, entry)| (entry.key.shared_text(), at)).collect();
+        let positions =
+            FxHashMap::from_iter(entries.iter().enumerate().map(|(at, entry)| (entry.key.shared_text(), at)));
+        if positions.len() < entries.len() {
+            return None;
+        }
+        let whole = resource.clone();
         let version = Arc::make_mut(&mut resource.0);
         version.keep_draft();
         let (copies, drafts) = (std::mem::take(&mut version.copies), version.drafts.take());
-        let map = LargeMap { field: field.into(), entries, positions, written: FxHashSet::default(), copies, drafts };
+        let map =
+            LargeMap { field: field.into(), whole, entries, positions, written: FxHashSet::default(), copies, drafts };
         map.entries_in(version).clear();
         Some(map)
+    }
+
+    pub fn whole(&self) -> &Resource {
+        &self.whole
     }
 
     /// The first of two writes to one key would be lost to `explain`.
@@ -45,17 +58,21 @@ impl LargeMap {
         self.written.contains(key)
     }
 
-    /// Leaves the resource's map with this key alone, or empty if there is no such key yet.
-    pub fn show(&mut self, resource: &mut Resource, key: &str) {
+    /// Leaves the resource's map with just those that it has of the keys to be seen and those to be written.
+    pub fn show(&mut self, resource: &mut Resource, seen: &[EcoString], written: &[EcoString]) {
         let version = Arc::make_mut(&mut resource.0);
         self.collect(version);
-        self.written.insert(key.into());
-        self.entries_in(version).extend(self.positions.get(key).map(|at| self.entries[*at].clone()));
+        self.written.extend(written.iter().cloned());
+        let shown = BTreeSet::from_iter(seen.iter().chain(written).filter_map(|key| self.positions.get(key)));
+        self.entries_in(version).extend(shown.into_iter().map(|at| self.entries[*at].clone()));
     }
 
-    pub fn put_back(mut self, resource: &mut Resource) {
+    pub fn put_back(mut self, resource: &mut Resource, is_sorted: bool) {
         let version = Arc::make_mut(&mut resource.0);
         self.collect(version);
+        if is_sorted {
+            self.entries.sort_by(|one, other| one.name().cmp(other.name()));
+        }
         *self.entries_in(version) = std::mem::take(&mut self.entries).into();
         (version.copies, version.drafts, version.has_many_writes) = (self.copies, self.drafts, true);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
 use ecow::EcoString;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::by_key::Writes;
 use super::match_log::{MatchLog, Miss, Record, Sought};
@@ -17,6 +17,7 @@ use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::limits::{self, Extent};
 use crate::basics::threads::BATCH;
+use crate::field::KeyIndex;
 use crate::kubernetes::config::Config;
 use crate::kubernetes::kinds::CRD;
 use crate::outside::program::Runner;
@@ -80,7 +81,9 @@ pub(crate) struct StepContext<'a> {
     /// Bytes of new versions, and of the lists of slots that searches gave.
     made: Cell<u64>,
     copied: u64,
-    pub(super) writes: Option<Writes>,
+    pub(super) writes: FxHashMap<Slot, Writes>,
+    /// For the step's searches in large maps.
+    pub keys: KeyIndex,
 }
 
 impl<'a> StepContext<'a> {
@@ -99,7 +102,8 @@ impl<'a> StepContext<'a> {
             added: 0,
             made,
             copied: 0,
-            writes: None,
+            writes: FxHashMap::default(),
+            keys: KeyIndex::default(),
         }
     }
 

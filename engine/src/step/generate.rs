@@ -3,6 +3,7 @@
 use compose_yaml::{Entry, Span, Value};
 use ecow::{EcoVec, eco_format};
 
+use super::by_key::{ByKey, Manner};
 use super::resource_set::Key;
 use super::{Effect, StepContext};
 use crate::basics::code::Code;
@@ -62,6 +63,8 @@ impl Generated {
                     .hint("add `behavior: merge` or `behavior: replace`"));
             }
             (&[slot], _) => {
+                let write = ByKey::of_data(context.get(slot), &self.document, Manner::Generate);
+                context.before_write(slot, write.filter(|write| behavior == Behavior::Merge && write.field == "data"));
                 if behavior != Behavior::Replace {
                     check_keys(context.get(slot)).map_err(|fault| fault.related(self.span, "the generator"))?;
                 }

@@ -45,6 +45,13 @@ pub(crate) fn expand(value: &Value, lookup: &mut Lookup) -> Result<Option<Value>
     Ok(result)
 }
 
+/// The `NAME` of each `$(NAME)` in a text, escaped or not. Of several `$(` before one `)`, the first and the last count.
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(')')
+        .filter_map(|piece| piece.strip_suffix(')')?.split_once("$("))
+        .flat_map(|(_, name)| std::iter::once(name).chain(name.rsplit_once("$(").map(|(_, inner)| inner)))
+}
+
 fn is_string(value: &Value) -> bool {
     value.is_scalar() && matches!(value.tag(), Tag::Str | Tag::Untagged)
 }

@@ -120,3 +120,80 @@ fn many_stale_copies_are_fixed_as_each_would_be_alone() {
         assert_eq!(text(&together), text(&tree(&[number])));
     }
 }
+
+/// A root with a prefix over a base that has 40 ConfigMaps, and an entry of a list for each. The root adds `own`.
+fn one_long_list(list: &str, entry: impl Fn(usize) -> String, own: &str) -> (Memory, Migration) {
+    let map = |number| {
+        let metadata = format!("{{name: m{number}, annotations: {{a: $(V{number})}}}}");
+        format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{x: o, w: o}}}}\n")
+    };
+    let entries: String = (0..40).map(|number| format!("# entry {number}\n- {}\n", entry(number))).collect();
+    let files = memory(&[
+        ("root/kustomization.yaml", &format!("namePrefix: eu-\nresources: [../base]\n{own}")),
+        ("base/kustomization.yaml", &format!("resources: [all.yaml]\n{list}:\n{entries}")),
+        ("base/all.yaml", &String::from_iter((0..40).map(map))),
+    ]);
+    let migration = migrate(&files, false, true).unwrap();
+    (files, migration)
+}
+
+/// The numbers of the entries that are still in the base's first list, and of those in a global step.
+fn early_and_global(migration: &Migration) -> [Vec<usize>; 2] {
+    let text = migration.files.iter().find(|file| file.name == "base/composition.yaml").unwrap().new.as_ref().unwrap();
+    let numbers = |text: &str| text.lines().filter_map(|line| line.split_once("# entry ")?.1.parse().ok()).collect();
+    <[&str; 2]>::from(text.split_once("scope: global").unwrap()).map(numbers)
+}
+
+#[test]
+fn many_stale_copies_of_one_step_go_global_in_their_order_with_those_that_follow_them() {
+    let entry = |number| {
+        let source = match number {
+            5 => "name: m5, fieldPath: data.w".to_owned(),
+            30 => "name: m7, fieldPath: data.x".to_owned(),
+            _ => format!("name: m{number}"),
+        };
+        format!("{{source: {{{source}}}, targets: [{{select: {{name: m{number}}}, fieldPaths: [data.x]}}]}}")
+    };
+    let (files, migration) = one_long_list("replacements", entry, "");
+    assert_eq!(early_and_global(&migration), [vec![5], (0..40).filter(|number| *number != 5).collect()]);
+    assert_eq!(migration.notes.iter().filter(|note| note.contains("is now global")).count(), 38);
+    let output = output(&files).unwrap();
+    assert_eq!((output.matches("x: eu-m").count(), output.matches("x: eu-m7\n").count()), (39, 2));
+}
+
+#[test]
+fn of_many_targets_that_match_nothing_only_those_that_an_overlay_adds_go_global() {
+    let entry = |number| {
+        format!(
+            "{{source: {{name: m0, fieldPath: data.w}}, targets: [{{select: {{name: t{number}}}, fieldPaths: [data.x]}}]}}"
+        )
+    };
+    let added = [3, 4, 29];
+    let generators = String::from_iter(added.map(|number| format!("- {{name: t{number}, literals: [x=unset]}}\n")));
+    let (files, migration) = one_long_list("replacements", entry, &format!("configMapGenerator:\n{generators}"));
+    assert_eq!(
+        early_and_global(&migration),
+        [(0..40).filter(|number| !added.contains(number)).collect(), added.to_vec()]
+    );
+    assert!(!output(&files).unwrap().contains("unset"));
+}
+
+#[test]
+fn of_many_vars_only_those_stay_that_are_unused_or_would_change_the_output() {
+    let entry = |number| {
+        let name = if number == 9 { "UNUSED".to_owned() } else { format!("V{number}") };
+        format!("{{name: {name}, objref: {{apiVersion: v1, kind: ConfigMap, name: m{number}}}}}")
+    };
+    // A replacement knows nothing of `$$`, which keeps a var from being expanded.
+    let escapes =
+        "patches: [{target: {name: m21}, patch: '- {op: add, path: /metadata/annotations/a, value: $(V21) $$(V21)}'}]";
+    let (_, migration) = one_long_list("vars", entry, escapes);
+    assert_eq!(
+        early_and_global(&migration),
+        [vec![9, 21], (0..40).filter(|number| ![9, 21].contains(number)).collect()]
+    );
+    let stays =
+        Vec::from_iter(migration.notes.iter().filter_map(|note| note.split_once(" stays, because ")).map(|it| it.1));
+    assert_eq!(stays, ["none of these builds uses it", "a replacement would change the output"]);
+    assert!(migration.outputs.is_empty());
+}

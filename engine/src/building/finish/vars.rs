@@ -11,7 +11,7 @@ use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::limits::{self, Meter};
 use crate::field::edit::{Edit, Mutation};
-use crate::field::lookup_var;
+use crate::field::{KeyIndex, locate_var};
 use crate::kubernetes::config::Table;
 use crate::kubernetes::field_spec::Leaf;
 use crate::resource::{Resource, internal_annotations};
@@ -25,6 +25,7 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
     }
     let bound = resources.iter().rev().flat_map(|resource| resource.past.vars.iter().map(move |name| (name, resource)));
     let objects: FxHashMap<&EcoString, &Resource> = bound.collect();
+    let keys = KeyIndex::default();
     let value = |var: &Arc<Var>| {
         let object = objects.get(&var.name).ok_or_else(|| {
             let message =
@@ -33,7 +34,8 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
         })?;
         let document =
             if internal_annotations::named_in(&var.field) { &object.with_internal() } else { &object.document };
-        let value = lookup_var(document, &var.field, var.field.span).map_err(|fault| about(object, fault))?;
+        let (_, value) =
+            locate_var(document, &var.field, var.field.span, &keys).map_err(|fault| about(object, fault))?;
         Ok::<_, Fault>((var.name.clone(), value.clone()))
     };
     let values: FxHashMap<EcoString, Value> = Faults::gather(vars.iter().map(value))?.into_iter().collect();

@@ -1,7 +1,7 @@
 //! The fields in which two versions of a document differ, and paths that name them.
 
 use compose_yaml::Value;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{counterpart, item_key};
 use crate::field::differences::{self, Comparison, Difference, ItemPair};
@@ -28,7 +28,15 @@ impl Comparison for Versions {
     const SORTS_KEYS: bool = false;
 
     fn pair_items<'v>(&self, old: &'v [Value], new: &'v [Value]) -> Vec<ItemPair<'v>> {
-        let pair = |index| ItemPair { old: counterpart(new, index, old), new: Some(index), name: None };
+        // One item that moves shifts all the others, and a search for each would take the square of a long list.
+        let mut sole_holders = FxHashMap::default();
+        for (index, key) in old.iter().enumerate().filter_map(|(index, item)| Some((index, item_key(item)?))) {
+            sole_holders.entry(key).and_modify(|holder| *holder = None).or_insert(Some(index));
+        }
+        let pair = |index: usize| {
+            let by_key = item_key(&new[index]).and_then(|key| *sole_holders.get(&key)?);
+            ItemPair { old: by_key.or_else(|| counterpart(new, index, old)), new: Some(index), name: None }
+        };
         let mut pairs: Vec<ItemPair> = (0..new.len()).map(pair).collect();
         let kept: FxHashSet<usize> = pairs.iter().filter_map(|pair| pair.old).collect();
         let gone = (0..old.len()).filter(|index| !kept.contains(index));

@@ -2,13 +2,15 @@
 //! direction and at any remove. That goes by where values flowed, never by their text, which would give them away. A field
 //! that a secret parameter has reached counts as a Secret's data does.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Census, changes, item_key, vars_in};
+use super::vars::VarSources;
+use super::{Census, changes, item_key};
 use crate::building::finish::{Finished, part};
 use crate::building::provenance;
 use crate::field::{Location, Segment};
@@ -40,6 +42,12 @@ struct Spot {
     is_secret_data: bool,
 }
 
+/// What the spots of one resource have in common, which takes its whole history to tell.
+struct Holder {
+    identity: Identity,
+    was_secret: bool,
+}
+
 impl Secrets {
     pub fn new(census: &Census, vars: &[Arc<Var>], parameters: &SecretValues) -> Secrets {
         let flows = flows(census, vars);
@@ -68,7 +76,18 @@ impl Secrets {
 
     /// Whether a field of an earlier `version` of `last`, which lies below `imports`, is or contains a secret.
     pub fn hold(&self, imports: &str, last: &Resource, version: &Resource, location: &Location) -> bool {
-        self.has(&Spot::new(imports, last, version, location))
+        self.hold_any(imports, last, [(version, location)])
+    }
+
+    /// The same, for any of several fields or versions.
+    pub fn hold_any<'a>(
+        &self,
+        imports: &str,
+        last: &Resource,
+        fields: impl IntoIterator<Item = (&'a Resource, &'a Location)>,
+    ) -> bool {
+        let holder = Holder::new(imports, last);
+        fields.into_iter().any(|(version, location)| self.has(&holder.spot(version, location)))
     }
 
     fn has(&self, spot: &Spot) -> bool {
@@ -120,10 +139,11 @@ fn secret_key<'k>(place: &'k Segment, parameters: &SecretValues) -> Option<&'k E
 fn reached(census: &Census, parameters: &SecretValues) -> Vec<Spot> {
     let mut spots = Vec::new();
     for last in census.all().filter(|_| !parameters.is_empty()) {
+        let holder = Holder::new("", last);
         for version in last.history() {
             Location::each_scalar(&version.document, &mut |location, scalar| {
                 if parameters.reach(scalar) || location.0.iter().any(|it| secret_key(it, parameters).is_some()) {
-                    let spot = Spot::new("", last, version, location);
+                    let spot = holder.spot(version, location);
                     if spot.is_public() {
                         parameters.add_around(&Value::string(scalar.shared_text(), Span::NONE));
                     }
@@ -139,13 +159,14 @@ fn reached(census: &Census, parameters: &SecretValues) -> Vec<Spot> {
 fn flows(census: &Census, vars: &[Arc<Var>]) -> Vec<(Spot, Spot)> {
     let mut pending: Vec<(String, &Resource)> = census.all().map(|last| (String::new(), last)).collect();
     let mut seen: FxHashSet<(String, *const Version)> = FxHashSet::default();
-    let mut flows = Vec::new();
+    let (mut flows, vars) = (Vec::new(), VarSources::new(census, vars));
     while let Some((above, last)) = pending.pop() {
+        let holder = LazyCell::new(|| Holder::new(&above, last));
         for version in last.history() {
-            let target = |location: &Location| Spot::new(&above, last, version, location);
+            let target = |location: &Location| holder.spot(version, location);
             for copied in &version.copies {
                 let (imports, source) = (format!("{above}{}", provenance::imports(last, version)), &copied.source);
-                flows.push((target(&copied.to), Spot::new(&imports, source, source, &copied.from)));
+                flows.push((target(&copied.to), Holder::new(&imports, source).spot(source, &copied.from)));
                 if census.last_version(&imports, source).is_none()
                     && seen.insert((imports.clone(), std::ptr::from_ref(&**source)))
                 {
@@ -158,9 +179,9 @@ fn flows(census: &Census, vars: &[Arc<Var>]) -> Vec<(Spot, Spot)> {
             for change in changes::between(&previous.document, &version.document) {
                 // Expansion moves nothing, so the old text is at the same place even if its item's name has changed.
                 let location = change.location();
-                let old = location.get(&previous.document);
-                for (imports, source, from) in old.into_iter().flat_map(|old| vars_in(old, vars, census)) {
-                    flows.push((target(&location), Spot::new(&imports, source, source, &from)));
+                let old = census.keys.get(&previous.document, &location);
+                for (imports, source, from) in old.into_iter().flat_map(|old| vars.of(old)) {
+                    flows.push((target(&location), Holder::new(&imports, source).spot(source, &from)));
                 }
             }
         }
@@ -168,8 +189,13 @@ fn flows(census: &Census, vars: &[Arc<Var>]) -> Vec<(Spot, Spot)> {
     flows
 }
 
-impl Spot {
-    fn new(imports: &str, last: &Resource, version: &Resource, location: &Location) -> Spot {
+impl Holder {
+    fn new(imports: &str, last: &Resource) -> Holder {
+        let was_secret = last.history().any(|version| is_secret_kind(&version.id.gvk.kind));
+        Holder { identity: last.identity.below(imports), was_secret }
+    }
+
+    fn spot(&self, version: &Resource, location: &Location) -> Spot {
         const DATA: [&[&str]; 3] = [
             &["data"],
             &["stringData"],
@@ -187,11 +213,13 @@ impl Spot {
         let address: Address = location.0.iter().map(part).collect();
         let is_data =
             |keys: &&[&str]| version.document.at(keys).is_some() && keys.iter().zip(&address).all(|(a, b)| b == a);
-        let is_secret_data = last.history().any(|version| is_secret_kind(&version.id.gvk.kind))
-            && (DATA.iter().any(is_data) || has_stray_data(&version.document, &address));
-        Spot { resource: last.identity.below(imports), address, is_secret_data }
+        let is_secret_data =
+            self.was_secret && (DATA.iter().any(is_data) || has_stray_data(&version.document, &address));
+        Spot { resource: self.identity.clone(), address, is_secret_data }
     }
+}
 
+impl Spot {
     /// Names and namespaces are in every message, so one that is copied into a Secret is no secret.
     fn is_public(&self) -> bool {
         matches!(&self.address[..], [metadata, key] if metadata == "metadata" && (key == "name" || key == "namespace"))

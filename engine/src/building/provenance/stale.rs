@@ -83,7 +83,7 @@ impl<'r> Copy<'r> {
             return None;
         }
         let last_source = census.last_version(imports, source)?;
-        let drift = self.drift(last_source)?;
+        let drift = self.drift(census, last_source)?;
         let is_own_field = last_source.is_same_version(self.last) && from == to;
         // A value that was put aside, and came back to the source edited, is meant to be the old one.
         let comes_back = |back: &Copied| back.source.identity == self.version.identity && back.from == *to;
@@ -92,11 +92,11 @@ impl<'r> Copy<'r> {
     }
 
     /// `None` if the copied part of the source is what it was, or is gone.
-    fn drift(&self, last_source: &'r Resource) -> Option<Drift<'r>> {
+    fn drift(&self, census: &Census, last_source: &'r Resource) -> Option<Drift<'r>> {
         let Copied { source, from, taken, .. } = self.copied;
-        let read = from.get(&source.document)?;
+        let read = census.keys.get(&source.document, from)?;
         let cannot_move = from.0.iter().all(|place| matches!(place, Segment::Key(_)));
-        if cannot_move && is_alike(read, from.get(&last_source.document)?) {
+        if cannot_move && is_alike(read, census.keys.get(&last_source.document, from)?) {
             return None;
         }
         let old = taken.of(read)?;

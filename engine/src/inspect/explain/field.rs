@@ -11,7 +11,8 @@ use super::{Action, Expression, FieldHistory, ResourceName, Write, Writer};
 use crate::building::finish::part;
 use crate::building::lower::Layer;
 use crate::building::provenance::secrets::Secrets;
-use crate::building::provenance::{self, Census, Origin, Tracker, changes, vars_in};
+use crate::building::provenance::vars::VarSources;
+use crate::building::provenance::{self, Census, Origin, Tracker, changes};
 use crate::field::{FieldPath, Location, Segment, parse_embedded};
 use crate::outside::db::Db;
 use crate::resource::{Copied, Portion, Resource, Version};
@@ -21,7 +22,7 @@ pub(super) struct Tracer<'a, 'r> {
     db: &'a dyn Db,
     root: Layer<'a>,
     census: &'a Census<'r>,
-    vars: &'a [Arc<Var>],
+    vars: VarSources<'a, 'r>,
     secrets: Option<Secrets>,
     /// The sources whose histories have been given. Without this, copies of copies could double at each remove.
     given: FxHashSet<(String, *const Version, Address)>,
@@ -63,7 +64,7 @@ impl<'a, 'r> Tracer<'a, 'r> {
         vars: &'a [Arc<Var>],
         secrets: Option<Secrets>,
     ) -> Self {
-        Tracer { db, root, census, vars, secrets, given: FxHashSet::default(), depth: 0 }
+        Tracer { db, root, census, vars: VarSources::new(census, vars), secrets, given: FxHashSet::default(), depth: 0 }
     }
 
     /// The history up to `last`, which lies below `imports`, of the field that its version `known` has at `address`.
@@ -78,9 +79,8 @@ impl<'a, 'r> Tracer<'a, 'r> {
         }
         let sightings = sightings(last, known, &address);
         let is_secret = |secrets: &Secrets| {
-            sightings
-                .iter()
-                .any(|seen| seen.whole.is_some() && secrets.hold(imports, last, seen.version, &seen.location))
+            let present = sightings.iter().filter(|seen| seen.whole.is_some());
+            secrets.hold_any(imports, last, present.map(|seen| (seen.version, &seen.location)))
         };
         let is_masked = self.secrets.as_ref().is_some_and(is_secret);
         let mut before = None;
@@ -128,9 +128,7 @@ impl<'a, 'r> Tracer<'a, 'r> {
             (part::REFERENCES, Some((old, new))) => {
                 (Action::Reference, Vec::from_iter(self.referent(version, old, new).map(whole_field)))
             }
-            (part::VARS, Some((old, _))) => {
-                (Action::Var, vars_in(old, self.vars, self.census).map(whole_field).collect())
-            }
+            (part::VARS, Some((old, _))) => (Action::Var, self.vars.of(old).into_iter().map(whole_field).collect()),
             _ if copies.is_empty() => (Action::Set, Vec::new()),
             _ => {
                 let is_here = |copied: &&Copied| copied.to.0.iter().zip(&seen.location.0).all(|(a, b)| a == b);

@@ -6,10 +6,13 @@
 use std::cell::Cell;
 
 use compose_yaml::{Span, Value};
+use ecow::EcoString;
+use petgraph::graph::NodeIndex;
+use rustc_hash::FxHashMap;
 
 use super::{Expression, Giver, Input};
 use crate::basics::limits::{self, Meter};
-use crate::building::lower::{Layer, plan};
+use crate::building::lower::{Layer, Plan, plan};
 use crate::building::report::Place;
 use crate::decode::Raw;
 use crate::decode::shapes::Text;
@@ -53,8 +56,31 @@ pub(super) struct Hop<'db> {
 /// What gives a value, where, and with which expressions.
 type Given = (Giver, Span, Vec<Expression>);
 
+/// Where each step of a layer is, by its name.
+#[derive(Default, PartialEq, salsa::SalsaValue)]
+struct Positions {
+    /// In its plan.
+    placed: FxHashMap<EcoString, usize>,
+    /// Among the steps that it loads with.
+    own: FxHashMap<EcoString, usize>,
+}
+
+/// Rerun when the layer is planned again. Each of thousands of steps may have written the field that is explained.
+#[salsa::tracked]
+fn positions<'db>(db: &'db dyn Db, layer: Layer<'db>) -> Positions {
+    let mut positions = Positions::default();
+    for (at, (placed, _)) in plan(db, layer).iter().flat_map(Plan::placed).enumerate() {
+        positions.placed.entry(placed.name.clone()).or_insert(at);
+    }
+    for (at, step) in loaded(db, layer.instance(db)).iter().flat_map(|layer| &layer.steps).enumerate() {
+        positions.own.entry(step.name.clone()).or_insert(at);
+    }
+    positions
+}
+
 impl<'db> Hop<'db> {
     pub fn template(&self) -> Option<&'db StepTemplate> {
+        self.step.declared.filled.as_ref()?;
         self.manifest.templates().find(|template| template.span == self.step.declared.written.span())
     }
 
@@ -69,16 +95,19 @@ impl<'db> Trail<'db> {
         let (mut hops, mut next) = (Vec::<Hop>::new(), Some(root));
         for name in path.split('/') {
             let here = next?;
-            let (placed, node) = plan(db, here).as_ref().ok()?.placed().find(|(placed, _)| placed.name == name)?;
+            let (plan, positions) = (plan(db, here).as_ref().ok()?, positions(db, here));
+            let at = *positions.placed.get(name)?;
+            let (placed, node) = (&plan.order.graph[NodeIndex::new(at)], plan.steps[at]);
             let home = placed.step.home.folder;
-            let layer = if placed.lifted.is_empty() {
-                loaded(db, here.instance(db)).as_ref().ok()?
+            let (layer, step) = if placed.lifted.is_empty() {
+                let layer = loaded(db, here.instance(db)).as_ref().ok()?;
+                (layer, &layer.steps[*positions.own.get(&placed.step.name)?])
             } else {
                 // An importer has put its step in here, and that sees the importer's names.
                 let at = hops.iter().rposition(|hop| hop.layer.home.folder == home)?;
-                hops.split_off(at)[0].layer
+                let layer = hops.split_off(at)[0].layer;
+                (layer, layer.steps.iter().find(|step| step.name == placed.step.name)?)
             };
-            let step = layer.steps.iter().find(|step| step.name == placed.step.name)?;
             hops.push(Hop { manifest: &parsed_manifest(db, home).as_ref().ok()?.1, layer, step });
             next = node.task(db).layers().first().copied();
         }

@@ -14,9 +14,9 @@ use crate::building::finish::Finished;
 use crate::building::report::Error;
 use crate::decode::Mode;
 use crate::manifest::load::manifest_file;
-use crate::migrate::fix::{var_source, var_uses};
 use crate::migrate::spelling::conform;
 use crate::migrate::values::{entry, items, map, string};
+use crate::migrate::var_uses::VarUses;
 use crate::outside::db::Database;
 use crate::resource::Resource;
 
@@ -56,15 +56,15 @@ fn replacement(db: &Database, root: &Path, index: usize) -> Result<Option<(Strin
     conform(&mut document, Mode::Kustomization);
     let Some(var) = items(&document, "vars").get(index) else { return Ok(None) };
     let (name, finished) = (var.text_at(&["name"]), evaluate(db, root)?.finished);
-    let mut targets = Vec::new();
-    for (resource, at, value) in var_uses(finished, name) {
+    let (uses, mut targets) = (VarUses::new(finished), Vec::new());
+    for (resource, at, value) in uses.of(name) {
         for options in places_in(value, name).map_err(|fault| fault.related(var.span(), "the var"))? {
             let paths = Value::list([string(&at.to_string())], Span::NONE);
             let fields = [entry("select", selector(finished, resource)), entry("fieldPaths", paths)];
             targets.push(map(fields.into_iter().chain(options.map(|options| entry("options", options)))));
         }
     }
-    let source = var_source(finished, var).filter(|_| !targets.is_empty());
+    let source = uses.source(var).filter(|_| !targets.is_empty());
     let whole = |source| map([entry("source", source), entry("targets", Value::list(targets, Span::NONE))]);
     Ok(Some((name.to_owned(), source.map(whole))))
 }

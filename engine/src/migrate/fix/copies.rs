@@ -15,13 +15,13 @@ pub(super) struct Copy<'a> {
     pub last: &'a Resource,
     pub copied: &'a Copied,
     /// The source as the build leaves it.
-    source: Option<&'a Resource>,
+    pub source: Option<&'a Resource>,
     is_stale: bool,
     /// What a global step would copy.
     latest: Option<Value>,
 }
 
-/// By the file that holds the replacement.
+/// By the file that holds the replacement, and in the order of their places there.
 pub(super) struct Copies<'a>(FxHashMap<FileId, Vec<Copy<'a>>>);
 
 /// The manifests and resources that the edits of one trial are about. Resources are known by their addresses.
@@ -38,13 +38,19 @@ impl<'a> Copies<'a> {
         for census in state.finished.iter().map(|finished| Census::new(finished)) {
             for (last, version, copied) in census.all().flat_map(stale::copies) {
                 let source = census.last_version(provenance::imports(last, version), &copied.source);
-                let latest = source.and_then(|source| copied.taken.of(copied.from.get(&source.document)?));
+                let latest =
+                    source.and_then(|source| copied.taken.of(census.keys.get(&source.document, &copied.from)?));
                 let is_stale = stale::is_stale(&census, last, version, copied);
                 let copy = Copy { version, last, copied, source, is_stale, latest };
                 copies.entry(copied.span.file).or_default().push(copy);
             }
         }
+        copies.values_mut().for_each(|copies| copies.sort_by_key(|copy| copy.copied.span));
         Copies(copies)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Copy<'a>> {
+        self.0.values().flatten()
     }
 
     pub fn in_file_of(&self, span: Span) -> &[Copy<'a>] {
@@ -52,8 +58,10 @@ impl<'a> Copies<'a> {
     }
 
     /// Those that a replacement, or one of its targets, has made.
-    pub fn by(&self, written: &Value) -> Vec<&Copy<'a>> {
-        self.in_file_of(written.span()).iter().filter(|copy| holds(written, copy.copied.span)).collect()
+    pub fn by(&self, written: &Value) -> &[Copy<'a>] {
+        let in_file = self.in_file_of(written.span());
+        let rest = &in_file[in_file.partition_point(|copy| copy.copied.span.start < written.span().start)..];
+        &rest[..rest.iter().take_while(|copy| holds(written, copy.copied.span)).count()]
     }
 }
 

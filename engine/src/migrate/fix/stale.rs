@@ -2,7 +2,8 @@
 //!
 //! A later replacement of the same step goes too if it reads or overwrites what that one writes.
 
-use compose_yaml::Value;
+use compose_yaml::{Span, Value};
+use rustc_hash::FxHashMap;
 
 use super::copies::{Copies, Copy};
 use super::global::{Promotions, Split};
@@ -24,11 +25,12 @@ pub(super) struct Part {
     shares: Option<Vec<Share>>,
 }
 
+/// `meant` has the place of a finding for each entry that is to move. If there are several, no copy follows any of them.
 pub(super) fn parts(
     db: &Database,
     (state, copies): (&State, &Copies),
     at: Address,
-    finding: &Fault,
+    meant: &FxHashMap<usize, Span>,
 ) -> Result<Vec<Part>> {
     let (mut parts, mut moved) = (Vec::new(), Vec::<&Copy>::new());
     for (entry, listed) in items(at.step_in(&at.manifest.document), at.operation).iter().enumerate() {
@@ -36,16 +38,17 @@ pub(super) fn parts(
         let is_in_file = in_file.is_some();
         for written in in_file.unwrap_or_else(|| vec![listed.clone()]) {
             let follows = |copy: &Copy| moved.iter().any(|earlier| copy.follows(earlier));
-            let is_meant = entry == at.entry && (holds(&written, finding.span) || at.operation == "transformers");
+            let is_meant =
+                meant.get(&entry).is_some_and(|span| holds(&written, *span) || at.operation == "transformers");
             let share = |target: &Value| {
-                let own = copies.by(target).into_iter().map(|copy| (copy, copy.is_settled(follows(copy))));
+                let own = copies.by(target).iter().map(|copy| (copy, copy.is_settled(follows(copy))));
                 Share::new(state, target, &own.collect::<Vec<_>>())
             };
             let targets = items(&written, "targets");
-            let shares = (is_meant || copies.by(&written).into_iter().any(follows))
+            let shares = (is_meant || copies.by(&written).iter().any(follows))
                 .then(|| Vec::from_iter(targets.iter().map(share)));
-            for (target, share) in targets.iter().zip(shares.iter().flatten()) {
-                moved.extend(copies.by(target).into_iter().filter(|copy| share.moves(target, copy)));
+            for (target, share) in targets.iter().zip(shares.iter().flatten()).filter(|_| meant.len() == 1) {
+                moved.extend(copies.by(target).iter().filter(|copy| share.moves(target, copy)));
             }
             parts.push(Part { entry, written, is_in_file, shares });
         }
@@ -98,7 +101,7 @@ impl Part {
 pub(super) fn make_global(document: &mut Value, at: Address, parts: &[Part], promotions: &mut Promotions) {
     let (mut staying, mut moving) = (Vec::new(), Vec::new());
     for (index, entry) in items(at.step_in(document), at.operation).iter().enumerate() {
-        let own: Vec<&Part> = parts.iter().filter(|part| part.entry == index).collect();
+        let own = &parts[parts.partition_point(|it| it.entry < index)..parts.partition_point(|it| it.entry <= index)];
         let moves_whole = !own.is_empty() && own.iter().all(|part| part.moves_whole());
         if moves_whole || !own.iter().any(|part| part.shares.is_some()) {
             promotions.rank(entry, []);

@@ -1,32 +1,30 @@
 //! Turns each var into a global replacement that writes over `$(NAME)` in the kinds and fields where it is used.
 
-use std::path::PathBuf;
-
 use compose_yaml::{Span, Style, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::global::{Promotions, Split};
-use super::{Manifest, State};
+use super::{FEW, Manifest};
 use crate::basics::diagnostic::Result;
-use crate::building::finish::{Finished, part};
+use crate::building::engine::evaluate_root;
 use crate::building::output::Build;
 use crate::building::report::Error;
 use crate::building::root::Root;
-use crate::field::{Location, Segment, lookup_var};
+use crate::field::{Location, Segment};
 use crate::migrate::layers::Layer;
 use crate::migrate::text;
 use crate::migrate::trial::{Trial, Write};
 use crate::migrate::values::{entry, items, map, string};
+use crate::migrate::var_uses::VarUses;
 use crate::outside::db::Database;
 use crate::outside::files;
-use crate::resource::Resource;
 
-/// One var, and its composition with a replacement in its place.
+/// Some vars of a step, and their composition with replacements in place of those that a build uses.
 struct Attempt {
-    subject: String,
-    path: PathBuf,
-    /// `None` if no build uses the var.
-    text: Option<String>,
+    /// What to call each, and whether it is used.
+    vars: Vec<(String, bool)>,
+    /// `None` if none is.
+    write: Option<Write>,
     notes: Vec<String>,
 }
 
@@ -42,69 +40,85 @@ pub(super) fn convert(
     let (wanted, mut writes) = (outputs(trial), Vec::new());
     for layer in layers {
         // Converted vars leave the list, so the next one to try comes after those that stay.
-        let mut kept = 0;
-        while let Some(attempt) =
-            trial.engine.with_db(|db| Ok(attempt(db, &trial.all_roots(), layer, kept, promotions)?))?
+        let (mut kept, mut most) = (0, usize::MAX);
+        while let Some(Attempt { vars, write, notes: said }) =
+            trial.engine.with_db(|db| Ok(attempt(db, &trial.all_roots(), layer, (kept, most), promotions)?))?
         {
-            let Attempt { subject, path, text, notes: said } = attempt;
-            let (earlier, is_used) = (trial.files(), text.is_some());
-            let write = text.map(|text| (path, Some(text)));
+            let earlier = trial.files();
             trial.add(write.clone());
-            if is_used && outputs(trial) == wanted {
-                notes.push(format!("{subject} is now a global replacement"));
+            let works = write.is_some() && outputs(trial) == wanted;
+            if !works {
+                trial.set(earlier);
+                if write.is_some() && vars.len() > 1 {
+                    most = vars.len() / 2;
+                    continue;
+                }
+            }
+            for (subject, is_used) in vars {
+                notes.push(match (is_used, works) {
+                    (true, true) => format!("{subject} is now a global replacement"),
+                    (true, false) => format!("{subject} stays, because a replacement would change the output"),
+                    (false, _) => format!("{subject} stays, because none of these builds uses it"),
+                });
+                kept += usize::from(!(is_used && works));
+            }
+            if works {
+                most = most.saturating_mul(2);
                 notes.extend(said);
                 writes.extend(write);
-                continue;
             }
-            trial.set(earlier);
-            let reason = if is_used { "a replacement would change the output" } else { "none of these builds uses it" };
-            notes.push(format!("{subject} stays, because {reason}"));
-            kept += 1;
         }
     }
     Ok(writes)
 }
 
+/// Takes the var after those that are `skipped`. Each trial takes a build, so where many follow it takes up to `most`.
 fn attempt(
     db: &Database,
     roots: &[Root],
     layer: &Layer,
-    skipped: usize,
+    (skipped, most): (usize, usize),
     promotions: &mut Promotions,
 ) -> Result<Option<Attempt>> {
     let Some(manifest) = Manifest::of(db, layer) else { return Ok(None) };
-    let steps = items(&manifest.document, "steps").iter().enumerate();
-    let mut all = steps.flat_map(|(at, step)| items(step, "vars").iter().enumerate().map(move |var| (at, var)));
-    let Some((step, (index, var))) = all.nth(skipped) else { return Ok(None) };
+    let steps = items(&manifest.document, "steps");
+    let mut all =
+        steps.iter().enumerate().flat_map(|(at, step)| (0..items(step, "vars").len()).map(move |var| (at, var)));
+    let Some((step, first)) = all.nth(skipped) else { return Ok(None) };
+    let rest = &items(&steps[step], "vars")[first..];
+    let taken = &rest[..if rest.len() > FEW { most.min(rest.len()) } else { 1 }];
+    let builds = roots.iter().filter_map(|root| Some(VarUses::new(evaluate_root(db, root).ok()?.finished)));
+    let builds: Vec<VarUses> = builds.collect();
+    let replacements: Vec<Option<Value>> = taken.iter().map(|var| replacement(&builds, var)).collect();
     let (path, mut notes) = (manifest.file.path(db).to_owned(), Vec::new());
-    let subject = format!("{}: the var `{}`", files::display(db, &path), var.text_at(&["name"]));
-    let edit = |replacement: Value| {
-        text::edit(db, manifest.file, &mut notes, |document| {
-            let mut staying = items(&items(document, "steps")[step], "vars").to_vec();
-            // With the var's span, the replacement takes over the comments above it.
-            let moving = vec![replacement.with_span(staying.remove(index).span())];
-            promotions.apply(
-                document,
-                step,
-                Split { operation: "vars", staying, global_operation: "replacements", moving },
-            );
-        })
-    };
-    let text = replacement(&State::new(db, roots), var).map(edit).transpose()?;
-    Ok(Some(Attempt { subject, path, text, notes }))
+    let subject = |var: &Value| format!("{}: the var `{}`", files::display(db, &path), var.text_at(&["name"]));
+    let vars = taken.iter().map(subject).zip(replacements.iter().map(Option::is_some)).collect();
+    if replacements.iter().all(Option::is_none) {
+        return Ok(Some(Attempt { vars, write: None, notes }));
+    }
+    let text = text::edit(db, manifest.file, &mut notes, |document| {
+        let (mut staying, mut moving) = (Vec::new(), Vec::new());
+        for (index, var) in items(&items(document, "steps")[step], "vars").iter().enumerate() {
+            match index.checked_sub(first).and_then(|index| replacements.get(index)?.clone()) {
+                // With the var's span, the replacement takes over the comments above it.
+                Some(replacement) => moving.push(replacement.with_span(var.span())),
+                None => staying.push(var.clone()),
+            }
+        }
+        let split = Split { operation: "vars", staying, global_operation: "replacements", moving };
+        promotions.apply(document, step, split);
+    })?;
+    Ok(Some(Attempt { vars, write: Some((path, Some(text))), notes }))
 }
 
-fn replacement(state: &State, var: &Value) -> Option<Value> {
+fn replacement(builds: &[VarUses], var: &Value) -> Option<Value> {
     let name = var.text_at(&["name"]);
     let placeholder = format!("$({name})");
     let mut uses: IndexMap<&str, IndexSet<String>> = IndexMap::new();
-    let mut source = None;
-    for finished in &state.finished {
-        source = source.or_else(|| self::source(finished, var));
-        for (resource, at, _) in self::uses(finished, name) {
-            uses.entry(&resource.id.gvk.kind).or_default().insert(every_item(&at));
-        }
+    for (resource, at, _) in builds.iter().flat_map(|build| build.of(name)) {
+        uses.entry(&resource.id.gvk.kind).or_default().insert(every_item(at));
     }
+    let source = builds.iter().find_map(|build| build.source(var));
     let pattern = string(&regex::escape(&placeholder).replace(r"\-", "-")).with_style(Style::SingleQuoted);
     let options = map([entry("match", pattern), entry("ifMissing", string("skip"))]).with_style(Style::Flow);
     let target = |(kind, paths): (&&str, &IndexSet<String>)| {
@@ -114,44 +128,6 @@ fn replacement(state: &State, var: &Value) -> Option<Value> {
     };
     let targets = Value::list(uses.iter().map(target).collect::<Vec<_>>(), Span::NONE);
     source.filter(|_| !uses.is_empty()).map(|source| map([entry("source", source), entry("targets", targets)]))
-}
-
-/// Each field in which a build expanded the var, with its resource and the value that it had.
-pub(crate) fn uses<'b>(finished: &'b Finished, name: &str) -> Vec<(&'b Resource, Location, &'b Value)> {
-    let (placeholder, mut uses) = (format!("$({name})"), Vec::new());
-    if !finished.vars.iter().any(|var| var.name == name) {
-        return uses;
-    }
-    for version in finished.resources.iter().flat_map(Resource::history).filter(|it| it.by.operation == part::VARS) {
-        let Some(before) = &version.previous else { continue };
-        Location::each_scalar(&before.document, &mut |at, old| {
-            let is_expanded = || at.get(&version.document).is_some_and(|new| new.text() != old.text());
-            if old.text().contains(&placeholder) && is_expanded() {
-                uses.push((version, at.clone(), old));
-            }
-        });
-    }
-    uses
-}
-
-/// A replacement's `source` for the field that the var is bound to in a build.
-pub(crate) fn source(finished: &Finished, var: &Value) -> Option<Value> {
-    let is_bound = |resource: &&Resource| resource.past.vars.iter().any(|bound| bound == var.text_at(&["name"]));
-    let object = finished.resources.iter().chain(&finished.local).find(is_bound)?;
-    // A var's path has a syntax of its own, so the field is looked up and its path written afresh.
-    let (written, mut path) = (var.text_at(&["fieldref", "fieldPath"]), String::new());
-    if !matches!(written, "" | "metadata.name") {
-        let field = lookup_var(&object.document, written, Span::NONE).ok()?;
-        Location::each_scalar(&object.document, &mut |at, value| {
-            if std::ptr::eq(value, field) {
-                path = at.to_string();
-            }
-        });
-    }
-    let named = ["kind", "name", "namespace"].map(|key| (key, var.text_at(&["objref", key])));
-    let fields = [("group", object.id.gvk.group.as_str())].into_iter().chain(named).chain([("fieldPath", &*path)]);
-    let entries = fields.filter(|(_, text)| !text.is_empty()).map(|(key, text)| entry(key, string(text)));
-    Some(map(entries).with_style(Style::Flow))
 }
 
 /// The path with `*` for each index, so that it holds when an overlay adds to a list.

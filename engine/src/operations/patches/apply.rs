@@ -10,6 +10,7 @@ use crate::kubernetes::kinds::{Kinds, is_custom};
 use crate::kubernetes::patch::place::SchemaPosition;
 use crate::kubernetes::patch::{JsonPatch, MergeRules, merge, merge_as_intended};
 use crate::resource::{Author, Id, Resource, annotations, internal_annotations, keep_metadata};
+use crate::step::by_key::{ByKey, Manner};
 use crate::step::match_log::{Change, Merge, Patched, Record};
 use crate::step::resource_set::Slots;
 use crate::step::select::Selection;
@@ -45,7 +46,7 @@ pub(crate) enum Body {
 
 impl Effect for ApplyPatch {
     fn writes_by_key(&self) -> bool {
-        matches!(self.body, Body::Json { .. })
+        true
     }
 
     fn apply(&self, context: &mut StepContext) -> Result<()> {
@@ -57,9 +58,9 @@ impl Effect for ApplyPatch {
         let in_patch = |fault: Fault| fault.or_at(self.span).related(self.span, "the patch");
         match &self.body {
             Body::Json { patch, remembers_id, sees_internal } => {
-                match slots[..] {
-                    [slot] => context.before_write(slot, patch.one_key().filter(|_| !sees_internal)),
-                    _ => context.end_writes(),
+                for slot in &slots {
+                    let key = patch.one_key().filter(|_| !sees_internal);
+                    context.before_write(*slot, key.map(|(field, key)| ByKey::one(field, key)));
                 }
                 let copied = Meter::new(limits::COPIED_BYTES, self.span);
                 let apply = |resource: &mut Resource| {
@@ -82,9 +83,16 @@ impl Effect for ApplyPatch {
                 }
                 let copy = as_copy.then(|| if rules.obeys_directives { patch.clone() } else { copy_of(patch) });
                 let is_for_custom = || slots.iter().any(|slot| is_custom(&context.get(*slot).id.gvk));
-                let crds = if rules.merges_custom_lists && is_for_custom() { context.crds() } else { Vec::new() };
+                let mut crds = Vec::new();
+                if rules.merges_custom_lists && is_for_custom() {
+                    context.end_writes();
+                    crds = context.crds();
+                }
+                let is_by_key = !(options.allow_name_change || options.allow_kind_change || author.schema.is_custom());
                 let kinds = Kinds { config: context.tools.config, crds: &crds };
                 for slot in slots {
+                    let write = ByKey::of_data(context.get(slot), patch, Manner::Merge(*rules));
+                    context.before_write(slot, write.filter(|_| is_by_key));
                     let old = context.get(slot);
                     let patch = copy.as_ref().map_or_else(|| patch.clone(), |copy| with_api_version(copy, old));
                     let new = apply_merge(old, author, &patch, options, (*rules, kinds))

@@ -10,6 +10,7 @@ use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::limits;
 use crate::field::{FieldPath, Location, Segment};
 use crate::resource::{Portion, Resource, internal_annotations};
+use crate::step::by_key::ByKey;
 use crate::step::copied_names::Names;
 use crate::step::match_log::Sought;
 use crate::step::resource_set::Slot;
@@ -78,21 +79,21 @@ impl Replacement {
     fn apply(&self, context: &mut StepContext) -> Result<()> {
         let names = Names::new();
         if context.is_checking() {
-            let slots: Vec<Slot> =
-                self.sources().flat_map(|source| source.find(context)).map(|(_, slot)| slot).collect();
-            slots.into_iter().for_each(|slot| context.before_read(slot));
+            for source in self.sources() {
+                source.find(context).into_iter().for_each(|(_, slot)| source.before_read(context, slot));
+            }
         }
         if let Some((source, fault)) = context.is_checking().then(|| self.missing_source(context, &names)).flatten() {
             return context.pass_over(fault, || Some(Sought::Source(source.id.clone(), source.path.clone())));
         }
         let found = self.sources().map(|source| source.find(context)).collect::<Result<Vec<_>>>()?;
-        found.iter().for_each(|(_, slot)| context.before_read(*slot));
+        self.sources().zip(&found).for_each(|(source, (_, slot))| source.before_read(context, *slot));
         let home = found.iter().map(|(ring, _)| *ring).max().unwrap_or_default();
         let mut reading = self.read(context, &found, &names)?;
         for ((source, field, _), (_, slot)) in reading.fields.iter_mut().zip(&found) {
             if let Some(watched) = context.get(*slot).watched_by(context.author().stamp, field) {
-                context.set.put(*slot, Some(watched.clone()));
-                *source = watched;
+                context.set.put(*slot, Some(watched));
+                *source = context.as_source(*slot).clone();
             }
         }
         for target in &self.targets {
@@ -104,9 +105,8 @@ impl Replacement {
             target.check_pod_specs(context, &slots)?;
             for slot in slots {
                 for path in &target.paths {
-                    let is_apart = !path.starts_at_pod() && found.iter().all(|(_, source)| *source != slot);
-                    let keys = path.first_keys().filter(|_| is_apart);
-                    context.before_write(slot, keys.map(|(field, key)| (field.into(), key.into())));
+                    let keys = path.first_keys().filter(|_| !path.starts_at_pod());
+                    context.before_write(slot, keys.map(|(field, key)| ByKey::one(field, key)));
                     let resource = context.get(slot);
                     for path in context.tools.config.paths_in(&resource.id.gvk, &resource.document, path) {
                         target.write(context, slot, &path, &reading, &names)?;
@@ -116,9 +116,9 @@ impl Replacement {
                         && source.options.delimiter.is_empty()
                         && found[0].1 == slot
                         && let [(_, location, _)] = reading.fields.as_slice()
-                        && let Ok(again) = source.read(context, slot, Some(location), &names)
                     {
-                        reading = again;
+                        source.before_read(context, slot);
+                        reading = source.read(context, slot, Some(location), &names).unwrap_or(reading);
                     }
                 }
             }

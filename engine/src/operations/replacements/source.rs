@@ -49,6 +49,14 @@ impl Source {
         Err(context.no_match(self.span, message, &self.id.gvk.kind, &self.id.name))
     }
 
+    /// Comes before [`Source::read`].
+    pub(super) fn before_read(&self, context: &mut StepContext, slot: Slot) {
+        // A path that is read passes over spaces and empty parts.
+        let is_exact = |key: &str| !key.is_empty() && key.trim() == key;
+        let keys = self.path.first_keys().filter(|(field, key)| is_exact(field) && is_exact(key));
+        context.before_read(slot, keys.filter(|_| !self.path.starts_at_pod()));
+    }
+
     /// Reads the field at the source's path, or again where that led `before`.
     pub(super) fn read(
         &self,
@@ -57,13 +65,13 @@ impl Source {
         before: Option<&Location>,
         names: &Names,
     ) -> Result<Reading> {
-        let resource = context.get(slot);
+        let resource = context.as_source(slot);
         let with_internal = self.internal_annotations.shown(context, resource, &self.path);
         let document = with_internal.as_ref().unwrap_or(&resource.document);
         let found = match before {
-            Some(location) => location.get(document).map(|field| (location.clone(), field)),
+            Some(location) => context.keys.get(document, location).map(|field| (location.clone(), field)),
             None => match context.tools.config.paths_in(&resource.id.gvk, document, &self.path).first() {
-                Some(path) => path.lookup(document).map_err(|fault| about(resource, fault))?,
+                Some(path) => path.lookup_by(&context.keys, document).map_err(|fault| about(resource, fault))?,
                 None => None,
             },
         };
