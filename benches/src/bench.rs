@@ -36,13 +36,7 @@ impl Job {
         Self { program: program.to_owned(), folder: folder.to_owned(), arguments, out_dir: None }
     }
 
-    /// Any command, as the first of `words`.
-    pub(crate) fn running(program: &Path, folder: &Path, words: impl IntoIterator<Item: Into<OsString>>) -> Self {
-        let mut job = Self::new(program, folder, words);
-        job.arguments.remove(0);
-        job
-    }
-
+    /// Runs this command in place of `build`.
     pub(crate) fn with_command(mut self, words: &str) -> Self {
         self.arguments.splice(..1, words.split(' ').map(Into::into));
         self

@@ -17,17 +17,17 @@ pub(crate) fn growth(bench: &Bench, wide_size: usize, items: usize, filter: &str
     let columns = ["Work", "Small", "Large", "Time ratio", "Large memory", "Memory ratio"];
     table::start("Each command, on a tree and on one ten times as large", &columns);
     let subject = ["Deployment/eu-s1", "spec.template.spec.containers.0.env.0.value"];
-    on_shape(bench, ("wide", filter), subject, |folder, times| Shape::Wide.write(folder, wide_size * times))?;
+    on_shape(bench, ("wide", filter), (subject, false), |folder, times| Shape::Wide.write(folder, wide_size * times))?;
     LongList::value_variants().iter().try_for_each(|shape| {
         let write = |folder: &Path, times| shape.write(folder, items * times);
-        on_shape(bench, (&shape.to_string(), filter), shape.subject(), write)
+        on_shape(bench, (&shape.to_string(), filter), (shape.subject(), matches!(shape, LongList::StaleCopies)), write)
     })
 }
 
 fn on_shape(
     bench: &Bench,
     (shape, filter): (&str, &str),
-    [resource, field]: [&str; 2],
+    ([resource, field], fails_check): ([&str; 2], bool),
     write: impl Fn(&Path, usize) -> io::Result<()>,
 ) -> Result<()> {
     let commands: [(&str, &[&str]); 10] = [
@@ -45,16 +45,19 @@ fn on_shape(
     let name = |command, operands: &[&str]| {
         format!("{shape}: {command}{}", if operands.last() == Some(&field) { " a field" } else { "" })
     };
-    let chosen: Vec<_> =
-        commands.iter().filter(|(command, operands)| name(command, operands).contains(filter)).collect();
+    let succeeds = |command: &str| !(fails_check && command.starts_with("check"));
+    let chosen: Vec<_> = commands
+        .iter()
+        .filter(|(command, operands)| succeeds(command) && name(command, operands).contains(filter))
+        .collect();
     if chosen.is_empty() {
         return Ok(());
     }
     let trees = [TempDir::with_prefix("compose-shape-")?, TempDir::with_prefix("compose-shape-")?];
     trees.iter().zip([1, 10]).try_for_each(|(tree, times)| write(tree.path(), times))?;
     for (command, operands) in chosen {
-        let words = || command.split(' ').chain(operands.iter().copied());
-        let jobs = trees.each_ref().map(|tree| Job::running(&bench.compose, &tree.path().join(Shape::ROOT), words()));
+        let job = |tree: &TempDir| Job::new(&bench.compose, &tree.path().join(Shape::ROOT), operands.iter().copied());
+        let jobs = trees.each_ref().map(|tree| job(tree).with_command(command));
         let [small, large] = bench.pair(&jobs[0], &jobs[1])?.map(|series| series.cost());
         let cells = [
             millis(small.time),

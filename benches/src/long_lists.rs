@@ -13,6 +13,16 @@ pub(crate) enum LongList {
     CopiedKeys,
     /// JSON patches that each add one key to the same ConfigMap
     PatchedKeys,
+    /// Replacements that each read one key of the same ConfigMap, for a Deployment of their own
+    ReadKeys,
+    /// Replacements that each copy one key of a ConfigMap to another of its keys
+    OwnKeys,
+    /// Strategic merge patches that each add one key to the same ConfigMap
+    MergedKeys,
+    /// Generators that each merge one key into the same ConfigMap
+    GeneratedKeys,
+    /// Replacements in one base whose copies the root leaves stale. `check` finds them, and so is not run.
+    StaleCopies,
     /// Components that each add a Deployment
     Components,
     /// Components that each set the image of the same Deployment
@@ -25,6 +35,7 @@ pub(crate) enum LongList {
     UnusedImages,
 }
 
+const IMAGE: &str = "spec.template.spec.containers.0.image";
 const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
 impl LongList {
@@ -41,13 +52,42 @@ impl LongList {
         let fields = match self {
             Self::CopiedKeys => {
                 settings += &each(&|n| format!("  k{n}: old\n"));
-                let source = "- source: {kind: ConfigMap, name: source, fieldPath: data.value}\n";
-                let targets = |n| format!("  targets: [{{select: {{name: settings}}, fieldPaths: [data.k{n}]}}]\n");
-                format!("replacements:\n{}", each(&|n| source.to_owned() + &targets(n)))
+                let copy = |n| replacement(("source", "data.value"), ("settings", &format!("data.k{n}")));
+                format!("replacements:\n{}", each(&copy))
             }
             Self::PatchedKeys => {
                 let patch = |n| format!(r#"[{{"op": "add", "path": "/data/k{n}", "value": "new"}}]"#);
                 format!("patches:\n{}", each(&|n| format!("- target: {{name: settings}}\n  patch: '{}'\n", patch(n))))
+            }
+            Self::ReadKeys => {
+                settings += &each(&|n| format!("  k{n}: new\n"));
+                resources += &each(&|n| deployment(n + 1, ""));
+                format!(
+                    "replacements:\n{}",
+                    each(&|n| replacement(("settings", &format!("data.k{n}")), (&format!("s{n}"), IMAGE)))
+                )
+            }
+            Self::OwnKeys => {
+                settings += &each(&|n| format!("  j{n}: new\n  k{n}: old\n"));
+                let copy = |n| replacement(("settings", &format!("data.j{n}")), ("settings", &format!("data.k{n}")));
+                format!("replacements:\n{}", each(&copy))
+            }
+            Self::MergedKeys => {
+                let head = "apiVersion: v1, kind: ConfigMap, metadata: {name: settings}";
+                format!("patches:\n{}", each(&|n| format!("- patch: '{{{head}, data: {{k{n}: new}}}}'\n")))
+            }
+            Self::GeneratedKeys => {
+                let generator = |n| format!("- {{name: settings, behavior: merge, literals: [k{n}=new]}}\n");
+                format!("configMapGenerator:\n{}", each(&generator))
+            }
+            Self::StaleCopies => {
+                write("base/resources.yaml", &each(&|n| config_map(&format!("m{n}"), "  own: old\n")))?;
+                let copy = |n| replacement((&format!("m{n}"), "metadata.name"), (&format!("m{n}"), "data.own"));
+                write(
+                    "base/kustomization.yaml",
+                    &format!("resources: [resources.yaml]\nreplacements:\n{}", each(&copy)),
+                )?;
+                "- base\nnamePrefix: eu-\n".to_owned()
             }
             Self::Components => {
                 (0..size).try_for_each(|n| write(&format!("c{n}/own.yaml"), &deployment(n + 1, "")))?;
@@ -68,15 +108,18 @@ impl LongList {
             }
         };
         write("resources.yaml", &(resources + &config_map("settings", &settings)))?;
-        write("kustomization.yaml", &format!("resources: [resources.yaml]\n{fields}"))
+        write("kustomization.yaml", &format!("resources:\n- resources.yaml\n{fields}"))
     }
 
     /// A resource and a field that the list bears on.
     pub(crate) fn subject(self) -> [&'static str; 2] {
         match self {
-            Self::CopiedKeys | Self::PatchedKeys => ["ConfigMap/settings", "data.k1"],
+            Self::CopiedKeys | Self::PatchedKeys | Self::OwnKeys | Self::MergedKeys | Self::GeneratedKeys => {
+                ["ConfigMap/settings", "data.k1"]
+            }
+            Self::StaleCopies => ["ConfigMap/eu-m1", "data.own"],
             Self::Env => ["Deployment/s1", "spec.template.spec.containers.0.env.0.value"],
-            _ => ["Deployment/s0", "spec.template.spec.containers.0.image"],
+            _ => ["Deployment/s0", IMAGE],
         }
     }
 }
@@ -101,6 +144,13 @@ pub(crate) fn write_chain(folder: &Path, deployments: usize, overlays: usize) ->
 pub(crate) fn write_file(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, text)
+}
+
+/// From and to a resource's name and a field of it.
+fn replacement((source, from): (&str, &str), (target, to): (&str, &str)) -> String {
+    format!(
+        "- source: {{name: {source}, fieldPath: {from}}}\n  targets: [{{select: {{name: {target}}}, fieldPaths: [{to}]}}]\n"
+    )
 }
 
 fn config_map(name: &str, data: &str) -> String {
