@@ -6,7 +6,7 @@ pub(crate) mod secrets;
 pub(crate) mod stale;
 pub(crate) mod vars;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::building::finish::{Finished, part};
 use crate::field::{KeyIndex, Location, Segment};
-use crate::resource::{Identity, Resource, repeated};
+use crate::resource::{Copied, Identity, Resource, repeated};
 
 /// The resources that a build ends with, local configuration included.
 pub(crate) struct Census<'r> {
@@ -22,6 +22,8 @@ pub(crate) struct Census<'r> {
     resources: [&'r [Resource]; 2],
     by_identity: OnceCell<FxHashMap<&'r Identity, &'r Resource>>,
     pub keys: KeyIndex,
+    /// By the address of the version that has them, in order of their fields.
+    copies: RefCell<FxHashMap<usize, Vec<&'r Copied>>>,
 }
 
 impl<'r> Census<'r> {
@@ -30,11 +32,23 @@ impl<'r> Census<'r> {
     }
 
     pub fn of(resources: &'r [Resource]) -> Self {
-        Census { resources: [resources, &[]], by_identity: OnceCell::new(), keys: KeyIndex::default() }
+        let (by_identity, keys, copies) = Default::default();
+        Census { resources: [resources, &[]], by_identity, keys, copies }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'r Resource> + use<'r> {
         self.resources.into_iter().flatten()
+    }
+
+    /// What the step that made `version` copied to this very field, in order.
+    pub fn copies_to(&self, version: &'r Resource, field: &Location) -> Vec<&'r Copied> {
+        let mut known = self.copies.borrow_mut();
+        let copies = known.entry(version.address()).or_insert_with(|| {
+            let mut copies = Vec::from_iter(&version.copies);
+            copies.sort_by_key(|copied| &copied.to);
+            copies
+        });
+        copies[copies.partition_point(|it| it.to < *field)..copies.partition_point(|it| it.to <= *field)].to_vec()
     }
 
     /// The last version of `seen`, a resource as some step saw it below `imports`. `None` if it was deleted.
@@ -99,11 +113,16 @@ impl<'r> Tracker<'r> {
 
     /// The field in a neighbouring version, if it is there.
     pub fn advance(&mut self, version: &'r Resource) -> Option<&'r Value> {
+        self.advance_by(&KeyIndex::default(), version)
+    }
+
+    /// The same, as one of many searches.
+    pub fn advance_by(&mut self, keys: &KeyIndex, version: &'r Resource) -> Option<&'r Value> {
         let (mut old, mut new) = (self.document, &version.document);
         let mut moved: Option<Location> = None;
         for (depth, place) in self.location.0.iter().enumerate() {
             (old, new) = match place {
-                Segment::Key(key) => (old.get(key)?, new.get(key)?),
+                Segment::Key(key) => (keys.field(old, key)?, keys.field(new, key)?),
                 Segment::Index(index) => {
                     let (before, after) = (old.as_list()?, new.as_list()?);
                     let found = counterpart(before, *index, after)?;

@@ -38,10 +38,15 @@ impl KeyIndex {
         searched.index.get_or_insert_with(|| (map.clone(), positions())).1.get(key).copied()
     }
 
+    /// As [`Value::get`].
+    pub fn field<'v>(&self, map: &'v Value, key: &str) -> Option<&'v Value> {
+        Some(&map.as_map()?[self.position(map, key)?].value)
+    }
+
     /// As [`Location::get`].
     pub fn get<'v>(&self, document: &'v Value, location: &Location) -> Option<&'v Value> {
         location.0.iter().try_fold(document, |value, place| match place {
-            Segment::Key(key) => Some(&value.as_map()?[self.position(value, key)?].value),
+            Segment::Key(key) => self.field(value, key),
             Segment::Index(index) => value.as_list()?.get(*index),
         })
     }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use ecow::EcoString;
+use indexmap::IndexMap;
+
 use super::Definition;
 use crate::basics::diagnostic::Result;
 use crate::decode::Spanned;
@@ -9,6 +12,7 @@ use crate::decode::shapes::{Text, Word, shapes};
 use crate::kubernetes::Gvk;
 use crate::resource::Resource;
 use crate::step::listed::Named;
+use crate::step::resource_set::Slot;
 use crate::step::var::Var;
 use crate::step::{Effect, Format, Pass, Preparer, StepContext};
 
@@ -21,7 +25,7 @@ impl Definition for Vars {
     type Shape = Vec<Spanned<VarEntry>>;
 
     fn prepare(entries: &Self::Shape, step: Preparer) -> Result<Vec<Pass>> {
-        Ok(vec![Pass::new(Vec::from_iter(entries.iter().map(declare)), step.span)])
+        Ok(vec![Pass::new(Bind(entries.iter().map(declare).collect()), step.span)])
     }
 
     fn named(_: &Self::Shape) -> Vec<Named> {
@@ -66,27 +70,41 @@ fn declare(var: &Spanned<VarEntry>) -> Arc<Var> {
     Arc::new(Var { name: var.name.shared(), field, span: var.span, gvk, object, namespace })
 }
 
-impl Effect for Arc<Var> {
-    /// A var that matches nothing is only refused at the end, as in kustomize.
+#[derive(Debug)]
+struct Bind(Vec<Arc<Var>>);
+
+impl Effect for Bind {
     fn apply(&self, context: &mut StepContext) -> Result<()> {
-        let is_object = |resource: &Resource| {
-            let gvk = &resource.id.gvk;
-            (&gvk.group, &gvk.version) == (&self.gvk.group, &self.gvk.version)
-                && resource.ids().any(|(kind, name, namespace)| {
-                    self.gvk.kind == kind
-                        && self.object == name
-                        && (self.namespace.is_empty() || self.namespace == namespace)
-                })
-        };
-        let slots = context.named(&self.object, is_object)?;
-        if slots.len() > 1 {
-            return Err(context.ambiguous(self.span, format!("the var `{}`", self.name), &slots));
+        // Often one ConfigMap has them all, and each update would copy the list of those before.
+        let mut names = IndexMap::<Slot, Vec<EcoString>>::new();
+        for var in &self.0 {
+            if let Some(slot) = object_of(context, var)? {
+                names.entry(slot).or_default().push(var.name.clone());
+            }
         }
+        context.vars.extend_from_slice(&self.0);
         let author = context.author();
-        context.vars.push(self.clone());
-        context.update(&slots, &|resource| {
-            resource.draft(author).past.vars.push(self.name.clone());
-            Ok(())
+        names.into_iter().try_for_each(|(slot, names)| {
+            context.update(&[slot], &|resource| {
+                resource.draft(author).past.vars.extend_from_slice(&names);
+                Ok(())
+            })
         })
     }
+}
+
+/// A var that matches nothing is only refused at the end, as in kustomize.
+fn object_of(context: &StepContext, var: &Var) -> Result<Option<Slot>> {
+    let is_object = |resource: &Resource| {
+        let gvk = &resource.id.gvk;
+        (&gvk.group, &gvk.version) == (&var.gvk.group, &var.gvk.version)
+            && resource.ids().any(|(kind, name, namespace)| {
+                var.gvk.kind == kind && var.object == name && (var.namespace.is_empty() || var.namespace == namespace)
+            })
+    };
+    let slots = context.named(&var.object, is_object)?;
+    if slots.len() > 1 {
+        return Err(context.ambiguous(var.span, format!("the var `{}`", var.name), &slots));
+    }
+    Ok(slots.first().copied())
 }

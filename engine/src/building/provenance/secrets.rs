@@ -3,6 +3,7 @@
 //! that a secret parameter has reached counts as a Secret's data does.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
@@ -30,7 +31,7 @@ pub struct SecretField {
 }
 
 /// The secret fields outside Secrets.
-pub(crate) struct Secrets(FxHashMap<Identity, FxHashSet<Address>>);
+pub(crate) struct Secrets(FxHashMap<Identity, BTreeMap<Address, ()>>);
 
 /// A location that outlasts reordering: an item of a list goes by its name, and those without one are all alike.
 type Address = Vec<EcoString>;
@@ -51,13 +52,13 @@ struct Holder {
 impl Secrets {
     pub fn new(census: &Census, vars: &[Arc<Var>], parameters: &SecretValues) -> Secrets {
         let flows = flows(census, vars);
-        let mut links: FxHashMap<&Identity, Vec<(&Spot, &Spot)>> = FxHashMap::default();
+        let mut links: FxHashMap<&Identity, BTreeMap<Address, Vec<&Spot>>> = FxHashMap::default();
         for (one, other) in flows.iter().flat_map(|(to, from)| [(to, from), (from, to)]) {
-            links.entry(&one.resource).or_default().push((one, other));
+            links.entry(&one.resource).or_default().entry(one.address.clone()).or_default().push(other);
         }
         let mut secrets = Secrets(FxHashMap::default());
         for spot in reached(census, parameters) {
-            secrets.0.entry(spot.resource).or_default().insert(spot.address);
+            secrets.0.entry(spot.resource).or_default().insert(spot.address, ());
         }
         let sources = flows
             .iter()
@@ -66,9 +67,10 @@ impl Secrets {
         let mut pending: Vec<&Spot> =
             flows.iter().flat_map(|(to, from)| [to, from]).filter(|spot| spot.is_secret_data).chain(sources).collect();
         while let Some(spot) = pending.pop() {
-            if !spot.is_public() && secrets.0.entry(spot.resource.clone()).or_default().insert(spot.address.clone()) {
-                let near = links[&spot.resource].iter().filter(|(own, _)| overlap(&own.address, &spot.address));
-                pending.extend(near.map(|(_, other)| *other));
+            if !spot.is_public()
+                && secrets.0.entry(spot.resource.clone()).or_default().insert(spot.address.clone(), ()).is_none()
+            {
+                pending.extend(overlapping(&links[&spot.resource], &spot.address).flatten());
             }
         }
         secrets
@@ -91,8 +93,8 @@ impl Secrets {
     }
 
     fn has(&self, spot: &Spot) -> bool {
-        let mut known = self.0.get(&spot.resource).into_iter().flatten();
-        spot.is_secret_data || known.any(|address| overlap(address, &spot.address))
+        spot.is_secret_data
+            || self.0.get(&spot.resource).is_some_and(|known| overlapping(known, &spot.address).next().is_some())
     }
 }
 
@@ -240,6 +242,9 @@ fn has_stray_data(document: &Value, address: &Address) -> bool {
     }
 }
 
-fn overlap(one: &Address, other: &Address) -> bool {
-    one.iter().zip(other).all(|(a, b)| a == b)
+/// What is known of a field, of those around it and of those in it.
+fn overlapping<'k, T>(known: &'k BTreeMap<Address, T>, field: &Address) -> impl Iterator<Item = &'k T> {
+    let around = (0..field.len()).filter_map(|depth| known.get(&field[..depth]));
+    let within = known.range(field.clone()..).take_while(|(address, _)| address.starts_with(field));
+    around.chain(within.map(|(_, value)| value))
 }

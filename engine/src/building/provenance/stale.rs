@@ -88,7 +88,8 @@ impl<'r> Copy<'r> {
         // A value that was put aside, and came back to the source edited, is meant to be the old one.
         let comes_back = |back: &Copied| back.source.identity == self.version.identity && back.from == *to;
         let is_round_trip = Arc::ptr_eq(&drift.by.by, &self.version.by) && drift.by.copies.iter().any(comes_back);
-        (!is_own_field && !is_round_trip && self.is_left_behind(&drift)?).then(|| self.finding(last_source, &drift))
+        (!is_own_field && !is_round_trip && self.is_left_behind(census, &drift)?)
+            .then(|| self.finding(last_source, &drift))
     }
 
     /// `None` if the copied part of the source is what it was, or is gone.
@@ -103,7 +104,7 @@ impl<'r> Copy<'r> {
         let mut tracker = Tracker::new(source, from.clone());
         let (mut field, mut part, mut change) = (Some(read), Some(old.clone()), None);
         for version in provenance::since(last_source, source) {
-            let next = tracker.advance(version);
+            let next = tracker.advance_by(&census.keys, version);
             let next_part = next.and_then(|field| taken.of(field));
             let is_same = part.as_ref().zip(next_part.as_ref()).is_some_and(|(a, b)| is_alike(a, b));
             // A line that somebody wrote explains more than the hash that came after it.
@@ -117,14 +118,15 @@ impl<'r> Copy<'r> {
     }
 
     /// Whether the target still holds the old value, and no later step wrote it there on purpose.
-    fn is_left_behind(&self, drift: &Drift) -> Option<bool> {
+    fn is_left_behind(&self, census: &Census<'r>, drift: &Drift) -> Option<bool> {
         let Copied { to, put, span, .. } = self.copied;
         let covers = |later: &Copied| later.put == Portion::Whole || (later.put == *put && *put != Portion::Within);
-        let after = self.version.copies.iter().skip_while(|other| !std::ptr::eq(*other, self.copied));
-        if after.filter(|later| later.span != *span && later.to == *to).any(covers) {
+        let after =
+            census.copies_to(self.version, to).into_iter().skip_while(|other| !std::ptr::eq(*other, self.copied));
+        if after.filter(|later| later.span != *span).any(covers) {
             return Some(false);
         }
-        let written = to.get(&self.version.document)?;
+        let written = census.keys.get(&self.version.document, to)?;
         // The same step may have written over the copy with a literal or through an alias, which leave no record.
         let is_overwritten = written.is_scalar() && written.span() != *span && *put != Portion::Within;
         if is_overwritten && !written.text().contains(drift.old.text()) {
@@ -132,8 +134,8 @@ impl<'r> Copy<'r> {
         }
         let (mut tracker, mut field) = (Tracker::new(self.version, to.clone()), written);
         for version in provenance::since(self.last, self.version).into_iter().skip(1) {
-            let next = tracker.advance(version)?;
-            let mut later = version.copies.iter().filter(|later| later.to == tracker.location).peekable();
+            let next = tracker.advance_by(&census.keys, version)?;
+            let mut later = census.copies_to(version, &tracker.location).into_iter().peekable();
             let gets_suffix = version.by.operation == part::REFERENCES && field.note::<CopiedNames>().is_some();
             let is_rewritten =
                 !gets_suffix && (!is_alike(field, next) || (next.is_scalar() && next.span() != field.span()));
@@ -145,7 +147,7 @@ impl<'r> Copy<'r> {
         }
         let (text, old, new) = (field.text(), drift.old.text(), drift.new.text());
         // A global step that copies a reference writes the name that the reference is about to get.
-        let is_bound = self.copied.from.get(&self.copied.source.document)?.note::<Bound>().is_some();
+        let is_bound = census.keys.get(&self.copied.source.document, &self.copied.from)?.note::<Bound>().is_some();
         Some(match put {
             _ if (is_bound || written.note::<CopiedNames>().is_some()) && text.contains(new) => false,
             _ if is_alike(field, written) => true,

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{State, holds};
 use crate::building::provenance::{self, Census, Tracker, stale};
-use crate::field::Location;
+use crate::field::{KeyIndex, Location};
 use crate::outside::db::File;
 use crate::resource::{Copied, Portion, Resource};
 
@@ -21,8 +21,11 @@ pub(super) struct Copy<'a> {
     latest: Option<Value>,
 }
 
-/// By the file that holds the replacement, and in the order of their places there.
-pub(super) struct Copies<'a>(FxHashMap<FileId, Vec<Copy<'a>>>);
+pub(super) struct Copies<'a> {
+    /// By the file that holds the replacement, and in the order of their places there.
+    by_file: FxHashMap<FileId, Vec<Copy<'a>>>,
+    pub keys: KeyIndex,
+}
 
 /// The manifests and resources that the edits of one trial are about. Resources are known by their addresses.
 #[derive(Default)]
@@ -46,15 +49,15 @@ impl<'a> Copies<'a> {
             }
         }
         copies.values_mut().for_each(|copies| copies.sort_by_key(|copy| copy.copied.span));
-        Copies(copies)
+        Copies { by_file: copies, keys: KeyIndex::default() }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Copy<'a>> {
-        self.0.values().flatten()
+        self.by_file.values().flatten()
     }
 
     pub fn in_file_of(&self, span: Span) -> &[Copy<'a>] {
-        self.0.get(&span.file).map_or(&[], Vec::as_slice)
+        self.by_file.get(&span.file).map_or(&[], Vec::as_slice)
     }
 
     /// Those that a replacement, or one of its targets, has made.
@@ -93,12 +96,12 @@ impl Copy<'_> {
 
     /// Whether a later step has changed the field in a way that a global copy would undo. A copy that `follows` one which
     /// goes global has no value to write early, so it is settled only if nothing is left of it.
-    pub fn is_settled(&self, follows: bool) -> bool {
+    pub fn is_settled(&self, keys: &KeyIndex, follows: bool) -> bool {
         let Copied { to, put, .. } = self.copied;
         let mut tracker = Tracker::new(self.version, to.clone());
         let versions = provenance::since(self.last, self.version).into_iter();
-        let fields: Vec<_> = versions.map(|version| (version, tracker.advance(version))).collect();
-        let (Some(written), Some((_, Some(end)))) = (to.get(&self.version.document), fields.last()) else {
+        let fields: Vec<_> = versions.map(|version| (version, tracker.advance_by(keys, version))).collect();
+        let (Some(written), Some((_, Some(end)))) = (keys.get(&self.version.document, to), fields.last()) else {
             return true;
         };
         let is_end = |field: &Option<&Value>| field.is_some_and(|field| field.same_content(end));

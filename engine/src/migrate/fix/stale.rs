@@ -41,7 +41,7 @@ pub(super) fn parts(
             let is_meant =
                 meant.get(&entry).is_some_and(|span| holds(&written, *span) || at.operation == "transformers");
             let share = |target: &Value| {
-                let own = copies.by(target).iter().map(|copy| (copy, copy.is_settled(follows(copy))));
+                let own = copies.by(target).iter().map(|copy| (copy, copy.is_settled(&copies.keys, follows(copy))));
                 Share::new(state, target, &own.collect::<Vec<_>>())
             };
             let targets = items(&written, "targets");
