@@ -28,7 +28,7 @@ pub(crate) fn is_aliased(value: &Value) -> bool {
 /// Gives every alias of `old` the value that has just replaced it, which the caller has marked through [`inherit`].
 pub(crate) fn follow(document: &mut Value, old: &Value, new: &Value) {
     if let Some(aliased) = old.note::<Alias>()
-        && let Some(changed) = document.map_scalars(&mut |value| (value.note() == Some(aliased)).then(|| new.clone()))
+        && let Some(changed) = document.map_noted(&mut |value| (value.note() == Some(aliased)).then(|| new.clone()))
     {
         *document = changed;
     }
@@ -50,6 +50,9 @@ pub(crate) fn overwrite(old: &Value, new: Value) -> Value {
 /// Gives the aliases of each overwritten field its new value. Of two such fields, the one under the later key wins.
 pub(crate) fn settle(document: &mut Value) {
     fn find<'v>(value: &'v Value, path: &mut Vec<&'v str>, found: &mut Vec<(Vec<&'v str>, Alias, &'v Value)>) {
+        if value.is_unread() {
+            return;
+        }
         found.extend(value.note::<Overwritten>().map(|mark| (path.clone(), mark.0, value)));
         value.as_list().unwrap_or_default().iter().for_each(|item| find(item, path, found));
         for entry in value.as_map().unwrap_or_default() {
@@ -66,11 +69,11 @@ pub(crate) fn settle(document: &mut Value) {
         let (_, _, new) = found.iter().rfind(|(_, other, _)| other == aliased)?;
         Some((*new).clone().without_note::<Overwritten>().with_note(*aliased))
     };
-    if let Some(settled) = (!found.is_empty()).then(|| document.map_scalars(&mut settle)).flatten() {
+    if let Some(settled) = (!found.is_empty()).then(|| document.map_noted(&mut settle)).flatten() {
         *document = settled;
     }
 }
 
 pub(crate) fn part(document: &Value) -> Option<Value> {
-    document.map_scalars(&mut |value| is_aliased(value).then(|| value.clone().without_note::<Alias>()))
+    document.map_noted(&mut |value| is_aliased(value).then(|| value.clone().without_note::<Alias>()))
 }

@@ -31,7 +31,7 @@ impl LargeMap {
     pub fn take(resource: &mut Resource, field: &str) -> Option<LargeMap> {
         let map = resource.document.get(field)?;
         let entries = map.as_map()?.to_vec();
-        if map.map_scalars(&mut |scalar| is_aliased(scalar).then(|| scalar.clone())).is_some() {
+        if map.map_noted(&mut |scalar| is_aliased(scalar).then(|| scalar.clone())).is_some() {
             return None;
         }
         let positions =

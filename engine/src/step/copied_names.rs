@@ -130,5 +130,5 @@ pub(crate) fn carried(tree: &Value, from: &Identity, to: Option<&Identity>) -> V
         }
         Some(new)
     };
-    tree.map_scalars(&mut carry).unwrap_or_else(|| tree.clone())
+    tree.map_noted(&mut carry).unwrap_or_else(|| tree.clone())
 }

@@ -127,7 +127,7 @@ pub(crate) fn add_hash(resource: &mut Resource, author: Author) -> Result<()> {
     }
     let mut as_written =
         |value: &Value| value.note::<Bound>().map(|bound| value.with_text(bound.written.clone(), value.span()));
-    let unbound = resource.noted.then(|| resource.document.map_scalars(&mut as_written)).flatten();
+    let unbound = resource.noted.then(|| resource.document.map_noted(&mut as_written)).flatten();
     let name = eco_format!("{}-{}", resource.id.name, name_hash(unbound.as_ref().unwrap_or(&resource.document))?);
     let old = resource.document.clone();
     resource.remember_id(author);

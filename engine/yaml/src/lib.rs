@@ -22,7 +22,7 @@ pub use layout::{reprint, to_yaml};
 pub use number::{float_as_string, general as general_float};
 pub use placeholder::Quoted;
 pub use read::{
-    Dialect, LineComment, MAX_DEPTH, SchemaComment, WrittenTag, decode, read, read_embedded, read_first, read_halves,
+    Dialect, LineComment, MAX_DEPTH, SchemaComment, Source, WrittenTag, decode, read, read_embedded, read_first,
     read_range, read_strict, read_verbatim, reads_as_another_type, split_documents,
 };
 pub use resolve::resolve;
@@ -33,4 +33,4 @@ pub use write::{
 };
 
 /// Runs the first job, and offers the second to another thread meanwhile. The first does the second's work if need be.
-pub type Beside<'a> = &'a dyn Fn(&mut dyn FnMut(), &(dyn Fn() + Sync));
+pub type Beside<'a> = &'a (dyn Fn(&mut dyn FnMut(), &(dyn Fn() + Sync)) + Sync);

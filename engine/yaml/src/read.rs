@@ -13,15 +13,17 @@ mod merge;
 mod properties;
 mod quoted;
 mod scalar;
+pub(crate) mod skim;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
-pub use self::ahead::read_halves;
 pub use self::comments::{LineComment, SchemaComment};
-use self::cursor::Reader;
+use self::cursor::{Parsed, Reader};
 pub use self::properties::WrittenTag;
-use crate::{Error, ErrorKind, FileId, Span, Tag, Value};
+use self::skim::Skim;
+use crate::{Beside, Error, ErrorKind, FileId, Span, Tag, Value};
 
 /// How deeply collections may nest, aliases included.
 pub const MAX_DEPTH: usize = 500;
@@ -62,6 +64,42 @@ pub fn read_strict(text: &str, file: FileId) -> Result<Value, Error> {
 /// Reads the documents in one of the ranges that [`split_documents`] gave. Spans count from the start of `text`.
 pub fn read_range(text: &str, range: Range<usize>, file: FileId, dialect: Dialect) -> Result<Vec<Value>, Error> {
     Reader::new(text, range, Spans::File(file), dialect).and_then(Reader::documents).map_err(|error| *error)
+}
+
+/// The text of a file of resources, which the values that are read from it may hold on to.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    bytes: &'a Arc<Vec<u8>>,
+    text: &'a str,
+    file: FileId,
+}
+
+impl<'a> Source<'a> {
+    /// `None` unless the bytes are UTF-8.
+    pub fn new(bytes: &'a Arc<Vec<u8>>, file: FileId) -> Option<Source<'a>> {
+        Some(Source { bytes, text: str::from_utf8(bytes).ok()?, file })
+    }
+
+    pub fn text(self) -> &'a str {
+        self.text
+    }
+
+    /// What [`read_range`] gives in [`Dialect::Resource`], but sooner: some maps are only read when they are looked at.
+    /// With `beside`, two threads share the work.
+    pub fn read(self, range: Range<usize>, beside: Option<Beside>) -> Result<Value, Error> {
+        let document = match beside {
+            Some(beside) => ahead::read_halves(self, range, beside),
+            None => self.reader(range).and_then(Reader::first_document),
+        };
+        document.map_err(|error| *error)
+    }
+
+    fn reader(self, range: Range<usize>) -> Parsed<Reader<'a>> {
+        let skim = Skim::of(self.bytes, range.len());
+        let mut reader = Reader::new(self.text, range, Spans::File(self.file), Dialect::Resource)?;
+        reader.skim = skim;
+        Ok(reader)
+    }
 }
 
 /// Reads YAML that is held in the string at `at`. Every value and error gets that span.
@@ -126,13 +164,15 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
 #[derive(Clone, Copy)]
 enum Spans {
     File(FileId),
+    /// The text starts at this offset of its file, and is known to have no error.
+    Part(FileId, u32),
     Embedded(Span),
 }
 
 impl Spans {
     fn file(self) -> FileId {
         match self {
-            Spans::File(file) | Spans::Embedded(Span { file, .. }) => file,
+            Spans::File(file) | Spans::Part(file, _) | Spans::Embedded(Span { file, .. }) => file,
         }
     }
 }

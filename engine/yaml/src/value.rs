@@ -4,13 +4,16 @@
 //! so every earlier version of a document stays valid and shares the rest.
 
 mod notes;
+mod unread;
 
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use ecow::{EcoString, EcoVec};
 
 use self::notes::Noted;
+use self::unread::Unread;
 
 /// Names a file. The reader's caller assigns the numbers; zero is no file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,16 +65,17 @@ pub enum Style {
 }
 
 /// A scalar, a list or a map. `==` is exact, spans included; [`Value::same_content`] compares data alone.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Value(Repr);
 
 // Each variant repeats the span so that the discriminant shares its padding and a value fits 32 bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Repr {
     Scalar { text: EcoString, tag: Tag, style: Style, span: Span },
     Noted { noted: Arc<Noted>, tag: Tag, style: Style, span: Span },
     List { items: EcoVec<Value>, style: Style, span: Span },
     Map { entries: EcoVec<Entry>, style: Style, span: Span },
+    Unread { map: Arc<Unread>, style: Style, span: Span },
 }
 
 /// One field of a map. Maps keep their written order, and may repeat a key.
@@ -148,20 +152,27 @@ impl Value {
             Repr::Noted { noted, .. } => Shape::Scalar(&noted.text),
             Repr::List { items, .. } => Shape::List(items),
             Repr::Map { entries, .. } => Shape::Map(entries),
+            Repr::Unread { map, .. } => Shape::Map(map.entries()),
         }
     }
 
     #[inline]
     pub fn span(&self) -> Span {
-        let (Repr::Scalar { span, .. } | Repr::Noted { span, .. } | Repr::List { span, .. } | Repr::Map { span, .. }) =
-            &self.0;
+        let (Repr::Scalar { span, .. }
+        | Repr::Noted { span, .. }
+        | Repr::List { span, .. }
+        | Repr::Map { span, .. }
+        | Repr::Unread { span, .. }) = &self.0;
         *span
     }
 
     #[inline]
     pub fn with_span(mut self, new: Span) -> Value {
-        let (Repr::Scalar { span, .. } | Repr::Noted { span, .. } | Repr::List { span, .. } | Repr::Map { span, .. }) =
-            &mut self.0;
+        let (Repr::Scalar { span, .. }
+        | Repr::Noted { span, .. }
+        | Repr::List { span, .. }
+        | Repr::Map { span, .. }
+        | Repr::Unread { span, .. }) = &mut self.0;
         *span = new;
         self
     }
@@ -171,7 +182,8 @@ impl Value {
         let (Repr::Scalar { style, .. }
         | Repr::Noted { style, .. }
         | Repr::List { style, .. }
-        | Repr::Map { style, .. }) = &self.0;
+        | Repr::Map { style, .. }
+        | Repr::Unread { style, .. }) = &self.0;
         *style
     }
 
@@ -180,7 +192,8 @@ impl Value {
         let (Repr::Scalar { style, .. }
         | Repr::Noted { style, .. }
         | Repr::List { style, .. }
-        | Repr::Map { style, .. }) = &mut self.0;
+        | Repr::Map { style, .. }
+        | Repr::Unread { style, .. }) = &mut self.0;
         *style = new;
         self
     }
@@ -190,7 +203,7 @@ impl Value {
     pub fn tag(&self) -> Tag {
         match &self.0 {
             Repr::Scalar { tag, .. } | Repr::Noted { tag, .. } => *tag,
-            Repr::List { .. } | Repr::Map { .. } => Tag::Untagged,
+            Repr::List { .. } | Repr::Map { .. } | Repr::Unread { .. } => Tag::Untagged,
         }
     }
 
@@ -213,7 +226,7 @@ impl Value {
         match &self.0 {
             Repr::Scalar { text, .. } => text.clone(),
             Repr::Noted { noted, .. } => noted.text.clone(),
-            Repr::List { .. } | Repr::Map { .. } => EcoString::new(),
+            Repr::List { .. } | Repr::Map { .. } | Repr::Unread { .. } => EcoString::new(),
         }
     }
 
@@ -230,7 +243,7 @@ impl Value {
     /// Whether this is a null, `[]` or `{}`. An empty string is not.
     #[inline]
     pub fn holds_nothing(&self) -> bool {
-        self.is_null() || matches!(self.shape(), Shape::List([]) | Shape::Map([]))
+        self.is_null() || !self.is_unread() && matches!(self.shape(), Shape::List([]) | Shape::Map([]))
     }
 
     #[inline]
@@ -240,7 +253,11 @@ impl Value {
 
     #[inline]
     pub fn as_scalar(&self) -> Option<&str> {
-        if let Shape::Scalar(text) = self.shape() { Some(text) } else { None }
+        match &self.0 {
+            Repr::Scalar { text, .. } => Some(text),
+            Repr::Noted { noted, .. } => Some(&noted.text),
+            Repr::List { .. } | Repr::Map { .. } | Repr::Unread { .. } => None,
+        }
     }
 
     #[inline]
@@ -250,7 +267,11 @@ impl Value {
 
     #[inline]
     pub fn as_map(&self) -> Option<&[Entry]> {
-        if let Repr::Map { entries, .. } = &self.0 { Some(entries) } else { None }
+        match &self.0 {
+            Repr::Map { entries, .. } => Some(entries),
+            Repr::Unread { map, .. } => Some(map.entries()),
+            Repr::Scalar { .. } | Repr::Noted { .. } | Repr::List { .. } => None,
+        }
     }
 
     #[inline]
@@ -260,6 +281,9 @@ impl Value {
 
     #[inline]
     pub fn map_mut(&mut self) -> Option<&mut EcoVec<Entry>> {
+        if let Repr::Unread { map, style, span } = &self.0 {
+            self.0 = Repr::Map { entries: map.entries().clone(), style: *style, span: *span };
+        }
         if let Repr::Map { entries, .. } = &mut self.0 { Some(entries) } else { None }
     }
 
@@ -310,19 +334,32 @@ impl Value {
 
     /// The tree with each scalar that `change` answers for replaced; `None` if there is none.
     pub fn map_scalars(&self, change: &mut dyn FnMut(&Value) -> Option<Value>) -> Option<Value> {
+        self.map_within(&|_| true, change)
+    }
+
+    /// [`Value::map_scalars`], for a `change` that only answers for scalars with notes.
+    pub fn map_noted(&self, change: &mut dyn FnMut(&Value) -> Option<Value>) -> Option<Value> {
+        self.map_within(&|value| !matches!(value.0, Repr::Scalar { .. } | Repr::Unread { .. }), change)
+    }
+
+    fn map_within(
+        &self,
+        is_wanted: &impl Fn(&Value) -> bool,
+        change: &mut dyn FnMut(&Value) -> Option<Value>,
+    ) -> Option<Value> {
         let mut changed: Option<Value> = None;
-        match self.shape() {
+        match is_wanted(self).then(|| self.shape())? {
             Shape::Scalar(_) => return change(self),
             Shape::List(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    if let Some(item) = item.map_scalars(change) {
+                    if let Some(item) = item.map_within(is_wanted, change) {
                         changed.get_or_insert_with(|| self.clone()).list_mut()?.make_mut()[index] = item;
                     }
                 }
             }
             Shape::Map(entries) => {
                 for (index, entry) in entries.iter().enumerate() {
-                    if let Some(value) = entry.value.map_scalars(change) {
+                    if let Some(value) = entry.value.map_within(is_wanted, change) {
                         changed.get_or_insert_with(|| self.clone()).map_mut()?.make_mut()[index].value = value;
                     }
                 }
@@ -334,9 +371,14 @@ impl Value {
     /// Whether both are clones of one collection, which proves them equal without looking inside.
     #[inline]
     pub fn shares_children(&self, other: &Value) -> bool {
-        match (self.shape(), other.shape()) {
-            (Shape::List(a), Shape::List(b)) => std::ptr::eq(a, b),
-            (Shape::Map(a), Shape::Map(b)) => std::ptr::eq(a, b),
+        match (&self.0, &other.0) {
+            (Repr::List { items: a, .. }, Repr::List { items: b, .. }) => std::ptr::eq(&a[..], &b[..]),
+            (Repr::Map { entries: a, .. }, Repr::Map { entries: b, .. }) => std::ptr::eq(&a[..], &b[..]),
+            (Repr::Unread { map: a, .. }, Repr::Unread { map: b, .. }) => Arc::ptr_eq(a, b),
+            (Repr::Unread { map, .. }, Repr::Map { entries, .. })
+            | (Repr::Map { entries, .. }, Repr::Unread { map, .. }) => {
+                map.entries.get().is_some_and(|read| std::ptr::eq(&read[..], &entries[..]))
+            }
             _ => false,
         }
     }
@@ -370,6 +412,12 @@ impl Value {
             (Tag::Untagged, Some(_)) => Tag::Str,
             (tag, _) => tag,
         }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        (self.shape(), self.tag(), self.style(), self.span(), self.notes().len()).fmt(formatter)
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) fn add(stage: &Stage, before: &[Resource], hashed: &[Resource]) -> Re
             let text = name.cloned().or_else(|| with_suffixes(resource, value))?;
             Some(value.with_text(text, value.span()))
         };
-        if let Some(document) = resource.noted.then(|| resource.document.map_scalars(&mut complete)).flatten() {
+        if let Some(document) = resource.noted.then(|| resource.document.map_noted(&mut complete)).flatten() {
             resource.set_document(author, document);
         }
         Ok(())

@@ -68,6 +68,12 @@ impl ItemMerge for Position<'_> {
     }
 
     fn tidy(self, value: &Value) -> Result<Cow<'_, Value>> {
+        // Text that is as it would be printed can only change in a list that merges, and so only in a known kind.
+        let has_no_kind =
+            |text: &str| self.known.is_none() && !self.schema.is_custom() && !text.contains("apiVersion: ");
+        if value.unread_text().is_some_and(has_no_kind) {
+            return Ok(Cow::Borrowed(value));
+        }
         match (value.shape(), self.known.and_then(Type::merge_keys)) {
             (Shape::Map(_), _) => self.recognize(value).rewrite_fields(value, Position::tidy_field),
             (Shape::List(_), Some(keys)) => keyed_list::tidy(self.item(), keys, value),

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use compose_yaml::{Dialect, FileId, Span, Value};
+use compose_yaml::{Beside, Dialect, FileId, Source, Span, Value};
 
 use super::LARGE_FILE;
 use super::content::{content, decoded};
@@ -89,42 +89,39 @@ pub(crate) fn parsed_once(db: &dyn Db, file: File) -> Result<Cow<'_, [Value]>> {
 /// Rerun when the file's bytes change; its readers rerun only if its documents do.
 #[salsa::tracked]
 fn parsed(db: &dyn Db, file: File) -> Parsed {
-    let read = |bytes: &[u8]| read_resources(db, file, bytes);
-    let bytes =
-        kept(db, file, Reading::Resources, |shift, old, new| match (read(old.as_bytes()), read(new.as_bytes())) {
-            (Ok(old), Ok(new)) => shift.explains(&old, &new),
-            // A JSON patch is first tried as a resource, and fails.
-            (Err(mut old), Err(new)) => {
-                old.span = shift.span(old.span);
-                old == new
-            }
-            _ => false,
-        });
+    let read = |bytes: &Bytes| read_resources(db, file, bytes);
+    let reread = |text: &str| read(&Arc::new(text.into()));
+    let bytes = kept(db, file, Reading::Resources, |shift, old, new| match (reread(old), reread(new)) {
+        (Ok(old), Ok(new)) => shift.explains(&old, &new),
+        // A JSON patch is first tried as a resource, and fails.
+        (Err(mut old), Err(new)) => {
+            old.span = shift.span(old.span);
+            old == new
+        }
+        _ => false,
+    });
     match bytes {
         Ok(bytes) => Parsed { documents: read(&bytes), bytes: Some(bytes) },
         Err(fault) => Parsed { documents: Err(fault), bytes: None },
     }
 }
 
-fn read_resources(db: &dyn Db, file: File, bytes: &[u8]) -> Result<Vec<Value>> {
-    let (text, id) = (decoded(bytes, file.id(db))?, file.id_for(db, Reading::Resources));
-    if is_utf16(bytes) {
-        return unpack(vec![compose_yaml::read_first(&text, id, Dialect::Resource)?]);
-    }
-    let ranges = compose_yaml::split_documents(&text)
+fn read_resources(db: &dyn Db, file: File, bytes: &Bytes) -> Result<Vec<Value>> {
+    let id = file.id_for(db, Reading::Resources);
+    let Some(source) = Source::new(bytes, id) else {
+        // This is UTF-16, or no text.
+        return unpack(vec![compose_yaml::read_first(&decoded(bytes, file.id(db))?, id, Dialect::Resource)?]);
+    };
+    let text = source.text();
+    let ranges = compose_yaml::split_documents(text)
         .map_err(|error| compose_yaml::Error { span: Span { file: id, ..error.span }, ..error })?;
     let threads = &db.shared().threads;
-    let read = |range: &Range<usize>| match range.len() > LARGE_DOCUMENT.max(text.len() / 3) {
-        true => compose_yaml::read_halves(&text, range.clone(), id, &|own, offered| threads.beside(own, offered))
-            .map(|document| vec![document]),
-        false => compose_yaml::read_range(&text, range.clone(), id, Dialect::Resource),
+    let beside: Beside = &|own, offered| threads.beside(own, offered);
+    let read = |range: &Range<usize>| {
+        source.read(range.clone(), (range.len() > LARGE_DOCUMENT.max(text.len() / 3)).then_some(beside))
     };
-    let parts = threads.map_if(text.len() as u64 > 4 * LARGE_FILE, &ranges, read);
-    let mut documents = Vec::with_capacity(parts.len());
-    for part in parts {
-        documents.extend(part?);
-    }
-    unpack(documents)
+    let documents = threads.map_if(text.len() as u64 > 4 * LARGE_FILE, &ranges, read);
+    unpack(documents.into_iter().collect::<Result<_, _>>()?)
 }
 
 fn is_utf16(bytes: &[u8]) -> bool {

@@ -8,8 +8,9 @@ use std::ops::{Deref, Range};
 use std::sync::LazyLock;
 
 use super::cursor::{Parsed, Reader};
-use super::{Dialect, MAX_DEPTH, Spans};
-use crate::{Beside, Entry, Error, FileId, Value, scan};
+use super::skim::Skim;
+use super::{MAX_DEPTH, Source};
+use crate::{Beside, Entry, Value, scan};
 
 /// A field is read ahead as if it were this deep, and is of use wherever it is no deeper.
 const DEPTH: usize = MAX_DEPTH / 2;
@@ -29,22 +30,23 @@ pub(super) struct Field {
     has_json_comment: bool,
 }
 
-/// As [`read_range`](super::read_range) in [`Dialect::Resource`], on two threads.
-pub fn read_halves(text: &str, range: Range<usize>, file: FileId, beside: Beside) -> Result<Value, Error> {
-    let middle = text.ceil_char_boundary(range.start + range.len() / 2);
-    let reader = |range| Reader::new(text, range, Spans::File(file), Dialect::Resource);
-    let mut first = reader(range.clone()).map_err(|error| *error)?;
+pub(super) fn read_halves(source: Source, range: Range<usize>, beside: Beside) -> Parsed<Value> {
+    let middle = source.text.ceil_char_boundary(range.start + range.len() / 2);
+    let mut first = source.reader(range.clone())?;
     let wide_breaks = first.wide_breaks;
     let ahead = LazyLock::new(|| {
         // Other line breaks than line feeds would put columns in doubt.
-        let second = reader(range.end..range.end).ok().filter(|_| wide_breaks == 0);
-        second.map_or(Vec::new(), |second| second.fields_from(middle))
+        let second = source.reader(range.end..range.end).ok().filter(|_| wide_breaks == 0);
+        second.map_or(Vec::new(), |mut second| {
+            second.skim = Skim::of(source.bytes, range.len());
+            second.fields_from(middle)
+        })
     });
     first.ahead_from = middle;
     first.ahead = Some(&ahead);
     let (mut first, mut document) = (Some(first), None);
     beside(&mut || document = first.take().map(Reader::first_document), &|| _ = LazyLock::force(&ahead));
-    document.expect("the first job is always run").map_err(|error| *error)
+    document.expect("the first job is always run")
 }
 
 impl Reader<'_> {

@@ -28,6 +28,10 @@ impl Reader<'_> {
             match self.peek() {
                 b'|' | b'>' => break self.block_scalar(indent)?,
                 b'-' if self.is_gap(start + 1) && (column > indent || parent == Parent::Map) => {
+                    if column > indent && parent == Parent::Map {
+                        // The printer never indents a list, so little of this document is at the column where it prints.
+                        self.skim.from_depth = usize::MAX;
+                    }
                     break self.block_list(column)?;
                 }
                 _ if column == indent => break self.empty(),
@@ -151,7 +155,11 @@ impl Reader<'_> {
         }
         let end = scan::find(self.bytes, self.at, |word| scan::equal(word, b':') | scan::below(word, b'!'));
         if self.column() > indent && self.byte(end) == b':' && self.is_gap(end + 1) && self.wide_breaks == 0 {
-            self.block_map(self.at, self.column(), None)
+            let may_skim = self.depth >= self.skim.from_depth && self.column() == indent + 2;
+            match may_skim.then(|| self.skimmed()).flatten() {
+                Some(unread) => Ok(unread),
+                None => self.block_map(self.at, self.column(), None),
+            }
         } else {
             self.block_node(indent, Parent::Map)
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::ahead::Fields;
 use super::properties::Anchors;
+use super::skim::Skim;
 use super::{Dialect, MAX_DEPTH, Spans};
 use crate::{Entry, Error, ErrorKind, Span, Value, scan};
 
@@ -52,6 +53,7 @@ pub(super) struct Reader<'a> {
     /// Where the fields start that another thread may have read, and how to wait for them.
     pub ahead_from: usize,
     pub ahead: Option<Fields<'a>>,
+    pub skim: Skim<'a>,
     spans: Spans,
 }
 
@@ -80,6 +82,7 @@ impl<'a> Reader<'a> {
             buffer: String::new(),
             ahead_from: usize::MAX,
             ahead: None,
+            skim: Skim::off(),
             spans,
         };
         if u32::try_from(text.len()).is_err() {
@@ -267,6 +270,7 @@ impl<'a> Reader<'a> {
     pub fn span(&self, start: usize, end: usize) -> Span {
         match self.spans {
             Spans::File(file) => Span { file, start: start as u32, end: end as u32 },
+            Spans::Part(file, offset) => Span { file, start: offset + start as u32, end: offset + end as u32 },
             Spans::Embedded(span) => span,
         }
     }
@@ -304,7 +308,7 @@ impl<'a> Reader<'a> {
     #[cold]
     pub fn error_in(&self, value: &Value, message: &str) -> Box<Error> {
         match self.spans {
-            Spans::File(_) => Box::new(Error::new(ErrorKind::Syntax, value.span(), message)),
+            Spans::File(_) | Spans::Part(..) => Box::new(Error::new(ErrorKind::Syntax, value.span(), message)),
             Spans::Embedded(_) => self.error_at(self.token_end, message),
         }
     }

@@ -16,7 +16,6 @@ type Note = Arc<dyn Any + Send + Sync>;
 /// Few scalars have more than two, so the list seldom needs memory of its own.
 type Notes = SmallVec<[Note; 2]>;
 
-#[derive(Debug)]
 pub(super) struct Noted {
     pub text: EcoString,
     notes: Notes,
@@ -55,7 +54,7 @@ impl Value {
     }
 
     #[inline]
-    fn notes(&self) -> &[Note] {
+    pub(super) fn notes(&self) -> &[Note] {
         if let Repr::Noted { noted, .. } = &self.0 { &noted.notes } else { &[] }
     }
 

@@ -12,6 +12,9 @@ use crate::{Beside, Entry, Error, Shape, Value};
 /// A collection that was read from fewer bytes than this is left to the first thread.
 const SMALL: usize = 512;
 
+/// However long its text is, a document with so few values is mostly copied, which a second thread would only do again.
+const FEW_VALUES: usize = if cfg!(debug_assertions) { 16 } else { 4096 };
+
 /// A collection by its address, with the column at which it starts and what surrounds it.
 type Place = (usize, usize, Within);
 
@@ -26,6 +29,9 @@ type Printed = (String, Vec<(Range<usize>, usize)>);
 
 /// As [`print_with`](super::print_with), on two threads.
 pub fn print_halves(value: &Value, placeholders: Placeholders, out: &mut String, beside: Beside) -> Result<(), Error> {
+    if count_down(value, &mut { FEW_VALUES }).is_some() {
+        return super::print_with(value, placeholders, out);
+    }
     let parts = later_half(value);
     let later = LazyLock::new(|| {
         let (mut text, mut ranges) = (String::with_capacity(size(value) * 3 / 4), Vec::new());
@@ -62,10 +68,24 @@ fn place(value: &Value, indent: usize, within: Within) -> Place {
     (std::ptr::from_ref(value).addr(), indent, within)
 }
 
-/// How many bytes a collection that is not empty was read from.
+/// Takes the number of values to print from `left`, or fails if there are more.
+fn count_down(value: &Value, left: &mut usize) -> Option<()> {
+    *left = left.checked_sub(1)?;
+    match (!value.is_unread()).then(|| value.shape()) {
+        Some(Shape::List(items)) => items.iter().try_for_each(|item| count_down(item, left)),
+        Some(Shape::Map(entries)) => entries.iter().try_for_each(|entry| count_down(&entry.value, left)),
+        Some(Shape::Scalar(_)) | None => Some(()),
+    }
+}
+
+/// How many bytes a collection was read from, unless it is empty or is still text.
 fn size(value: &Value) -> usize {
     let span = value.span();
-    if value.is_scalar() || value.holds_nothing() { 0 } else { span.end.saturating_sub(span.start) as usize }
+    if value.is_scalar() || value.is_unread() || value.holds_nothing() {
+        0
+    } else {
+        span.end.saturating_sub(span.start) as usize
+    }
 }
 
 /// Collections that make up about half of a document, from the last that is printed backwards.

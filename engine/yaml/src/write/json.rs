@@ -80,8 +80,16 @@ pub fn through_json(value: &Value) -> Result<Value, Error> {
     Ok(normalized(value, Within::Nothing)?.unwrap_or_else(|| value.clone()))
 }
 
+/// Whether [`through_json`] leaves a scalar of a block as it is.
+pub(crate) fn survives_json(scalar: &Value) -> bool {
+    matches!(normalized_scalar(scalar, Within::Block), Ok(None))
+}
+
 /// The new value, if it differs.
 fn normalized(value: &Value, within: Within) -> Result<Option<Value>, Error> {
+    if value.is_unread() && within.enter(value) == Within::Block && value.style() == Style::Plain {
+        return Ok(None);
+    }
     let mut copy = None;
     let is_empty = match value.shape() {
         Shape::Scalar(_) => return normalized_scalar(value, within),

@@ -4,7 +4,7 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 
 /// Whether `a` comes before `b` both in this order and bytewise, which proves a run of keys sorted and distinct.
 #[inline]
-pub(super) fn plainly_precedes(a: &str, b: &str) -> bool {
+pub(crate) fn plainly_precedes(a: &str, b: &str) -> bool {
     match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
         Some((x, y)) => x < y && (x.is_ascii() && y.is_ascii_alphabetic() || precedes(a, b)),
         None => a.len() < b.len(),

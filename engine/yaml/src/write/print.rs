@@ -17,6 +17,10 @@ const WIDTH: usize = 80;
 /// How many bytes may be printed.
 pub const MAX_PRINTED: usize = 256 << 20;
 
+/// How long a scalar may be in a map that is printed by copying its text. At any depth, one of this length takes less than
+/// half of [`MAX_PRINTED`].
+pub(crate) const MAX_COPIED_SCALAR: usize = 64 << 10;
+
 /// How many characters a key may take in JSON, quotes included, for go-yaml v2 to read it.
 const MAX_JSON_KEY: usize = 1024;
 
@@ -39,6 +43,16 @@ pub fn print_with(value: &Value, placeholders: Placeholders, out: &mut String) -
     Printer { lines: Lines::new(out), placeholders, ahead: None }.document(value)
 }
 
+/// Replaces `out` with the lines of a scalar that follows `before`, and goes on at column `indent`.
+pub(crate) fn print_inside(before: &str, scalar: &Value, indent: usize, out: &mut String) -> Result<(), Error> {
+    out.clear();
+    let mut printer = Printer { lines: Lines::new(out), placeholders: Placeholders::Ignored, ahead: None };
+    printer.lines.out.push_str(before);
+    printer.node(scalar, indent, Within::Block)?;
+    printer.lines.new_line(0);
+    Ok(())
+}
+
 pub(super) struct Printer<'a, 'h> {
     pub lines: Lines<'a>,
     pub placeholders: Placeholders,
@@ -58,6 +72,13 @@ impl Printer<'_, '_> {
         // Only indentation makes output much longer than the values. A string may have a line for every other byte.
         if indent > 64 && self.lines.out.len() + value.text().len() * indent / 2 > MAX_PRINTED {
             return Err(Error::new(ErrorKind::Limit, value.span(), format!("more than {MAX_PRINTED} bytes of output")));
+        }
+        if let Some(unread) = value.unread().filter(|it| it.column == indent && within.enter(value) == Within::Block)
+            && let text = unread.text()
+            && self.lines.out.len() + text.len() < MAX_PRINTED / 2
+        {
+            self.lines.paste(text, text.len() - text.rfind('\n').map_or(0, |at| at + 1));
+            return Ok(());
         }
         match value.shape() {
             Shape::Scalar(_) => return self.scalar(value, indent.max(2), within),
@@ -114,9 +135,9 @@ impl Printer<'_, '_> {
             self.lines.scalar(key, key.string_style(Version::V2, Position::Key), indent, UNLIMITED);
             self.lines.out.push(':');
             let inner = if entry.value.as_list().is_some() { indent } else { indent + 2 };
-            match entry.value.shape() {
-                Shape::List([_, ..]) | Shape::Map([_, ..]) => self.lines.new_line(inner),
-                _ => self.lines.out.push(' '),
+            match entry.value.is_scalar() || entry.value.holds_nothing() {
+                true => self.lines.out.push(' '),
+                false => self.lines.new_line(inner),
             }
             self.node(&entry.value, inner, inside)?;
         }

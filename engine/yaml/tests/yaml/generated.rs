@@ -1,8 +1,10 @@
 //! Seeded random trees and texts: writers and reader agree with each other, and with a general YAML parser.
 
+use std::sync::Arc;
+
 use compose_yaml::{
-    Beside, Dialect, Entry, FileId, Placeholders, Shape, Span, Style, Value, print, print_halves, read, read_first,
-    read_halves, read_range, reprint, to_yaml,
+    Beside, Dialect, Entry, FileId, Placeholders, Shape, Source, Span, Style, Tag, Value, print, print_halves,
+    print_with, read, read_first, read_range, reads_as_another_type, reprint, through_json, to_yaml,
 };
 use fastrand::Rng;
 use saphyr_parser::{Event, Parser};
@@ -179,14 +181,19 @@ fn outline(rng: &mut Rng, indent: usize, depth: usize, out: &mut String) {
     }
 }
 
+fn beside(own: &mut dyn FnMut(), offered: &(dyn Fn() + Sync)) {
+    std::thread::scope(|scope| {
+        scope.spawn(offered);
+        own();
+    })
+}
+
+fn read_source(text: &str, beside: Option<Beside>) -> Result<Value, compose_yaml::Error> {
+    Source::new(&Arc::new(text.into()), FILE).unwrap().read(0..text.len(), beside)
+}
+
 #[test]
 fn two_threads_read_and_print_what_one_does() {
-    let beside: Beside = &|own, offered| {
-        std::thread::scope(|scope| {
-            scope.spawn(offered);
-            own();
-        })
-    };
     let mut printable = 0;
     for seed in 0..rounds() {
         let (mut rng, mut text) = (Rng::with_seed(seed), String::new());
@@ -196,13 +203,107 @@ fn two_threads_read_and_print_what_one_does() {
             text.insert_str(at, rng.choice([TOKENS, &["\r", " # {\"a\": 1}"]].concat()).unwrap());
         }
         let alone = read_range(&text, 0..text.len(), FILE, Dialect::Resource).map(|mut all| all.remove(0));
-        let halves = read_halves(&text, 0..text.len(), FILE, beside);
+        let halves = read_source(&text, Some(&beside));
         assert_eq!(format!("{halves:?}"), format!("{alone:?}"), "seed {seed}:\n{text}");
         let Ok(document) = alone else { continue };
         let (mut alone, mut halves) = (String::new(), String::new());
-        let outcome = print_halves(&document, Placeholders::Ignored, &mut halves, beside);
+        let outcome = print_halves(&document, Placeholders::Ignored, &mut halves, &beside);
         assert_eq!((outcome, &halves), (print(&document, &mut alone), &alone), "seed {seed}:\n{text}");
         printable += u64::from(alone.len() > 2000);
     }
     assert!(printable > rounds() / 5, "only {printable} large documents were printed");
+}
+
+/// A tree like a schema: its keys are mostly words, and its scalars mostly harmless.
+fn schema(rng: &mut Rng, depth: usize) -> Value {
+    const KEYS: &str = "type items properties a a1 a02 a10 A x-k8s.io/key description enum format required name";
+    const ODD: &str = "y On null true 1 1000000 0x1F 1.50 1e3 ${A} $ref a:b 1:30 << = 2001-02-03 é 0o+7";
+    let pick = |rng: &mut Rng, words: &'static str| rng.choice(Vec::from_iter(words.split(' '))).unwrap();
+    let child = |rng: &mut Rng| match rng.u8(..if depth == 0 { 30 } else { 60 }) {
+        0 => scalar(rng),
+        1 => Value::untagged(pick(rng, ODD), Span::NONE),
+        2 => Value::string(pick(rng, ODD), Span::NONE),
+        3 => rng.choice([Value::empty_map(Span::NONE), Value::empty_list(Span::NONE)]).unwrap(),
+        4..14 => {
+            let gap = |rng: &mut Rng| rng.choice([" ", " ", " ", " ", " ", " ", ": ", "\n", "\n\n", ". "]).unwrap();
+            let words = (0..rng.usize(..20)).map(|_| [pick(rng, KEYS), gap(rng)].concat());
+            Value::string(words.collect::<String>() + "end", Span::NONE)
+        }
+        14..30 => Value::string(pick(rng, KEYS), Span::NONE),
+        _ => schema(rng, depth - 1),
+    };
+    let field = |rng: &mut Rng| {
+        let keys = if rng.u8(..60) == 0 { ODD } else { KEYS };
+        Entry::new(pick(rng, keys), child(rng))
+    };
+    let mut entries: Vec<Entry> = (0..rng.usize(1..6)).map(|_| field(rng)).filter(|it| it.name() != "<<").collect();
+    entries.sort_by(|a, b| a.name().cmp(b.name()));
+    entries.dedup_by(|a, b| a.name() == b.name());
+    match rng.u8(..5) {
+        0 => Value::list(entries.into_iter().map(|entry| entry.value).collect::<Vec<_>>(), Span::NONE),
+        _ => Value::map(entries, Span::NONE),
+    }
+}
+
+/// Changes a line as an author might, or damages it.
+fn disturb(rng: &mut Rng, text: &mut String) {
+    let at = text.floor_char_boundary(rng.usize(..text.len()));
+    let start = text[..at].rfind('\n').map_or(0, |found| found + 1);
+    let end = text[at..].find('\n').map_or(text.len(), |found| at + found + 1);
+    let line = text[start..end].to_owned();
+    let indented = |text: &str| line[..line.len() - line.trim_start().len()].to_owned() + text;
+    let new = match rng.u8(..9) {
+        0 => line.repeat(2),
+        1 => format!("  {line}"),
+        2 => line.replacen("  ", "", 1),
+        3 => line.replace('\n', rng.choice([" \n", "\n\n", "\r\n", " # note\n", " ", ""]).unwrap()),
+        4 => indented(rng.choice(["# note\n", "# {\"a\": 1}\n", "z:\n", "a: b\n", "- a\n", "\t\n"]).unwrap()) + &line,
+        5 => line.replacen(": ", rng.choice([":  ", ": &a ", ": *a ", ": !!str ", ":"]).unwrap(), 1),
+        6 => line.replacen("|-", rng.choice(["|", "|+", ">-", "|2-"]).unwrap(), 1),
+        _ => return text.insert_str(at, rng.choice(TOKENS).unwrap()),
+    };
+    text.replace_range(start..end, &new);
+}
+
+/// How many bytes are still text. Each such map must keep the promise of [`Value::unread_text`].
+fn unread_bytes(value: &Value) -> usize {
+    if let Some(text) = value.unread_text() {
+        value.map_scalars(&mut |scalar| {
+            let is_bare = (scalar.tag(), scalar.style()) == (Tag::Str, Style::Plain);
+            assert!(!(is_bare && reads_as_another_type(scalar.text())), "{text}");
+            assert!(!(scalar.is_null() && scalar.text().is_empty()), "{text}");
+            None
+        });
+        return text.len();
+    }
+    let fields = value.as_map().unwrap_or_default().iter().map(|entry| &entry.value);
+    fields.chain(value.as_list().unwrap_or_default()).map(unread_bytes).sum()
+}
+
+#[test]
+fn maps_that_are_left_as_text_read_and_print_as_any_others() {
+    let results = |document: &Value| {
+        let moved = Value::list([document.clone()], Span::NONE);
+        let in_braces = document.clone().with_style(Style::Flow);
+        let printed = [document, &moved, &in_braces].map(|document| {
+            [Placeholders::Ignored, Placeholders::KeptQuoted].map(|placeholders| {
+                let mut out = String::new();
+                (print_with(document, placeholders, &mut out), out)
+            })
+        });
+        format!("{printed:?} {:?} {:?} {document:?}", through_json(document), through_json(&in_braces))
+    };
+    let (mut all, mut unread) = (0, 0);
+    for seed in 0..rounds() {
+        let mut rng = Rng::with_seed(seed);
+        let mut text = printed(&Value::map([Entry::new("spec", schema(&mut rng, 6))], Span::NONE));
+        (0..rng.choice([0, 1, 1, 2, 6]).unwrap()).for_each(|_| disturb(&mut rng, &mut text));
+        let whole = read_range(&text, 0..text.len(), FILE, Dialect::Resource).map(|mut all| results(&all.remove(0)));
+        for beside in [None, Some(&beside as Beside)] {
+            let skimmed = read_source(&text, beside);
+            assert_eq!(skimmed.as_ref().map(results), whole.as_ref().cloned(), "seed {seed}:\n{text}");
+            (all, unread) = (all + text.len(), unread + skimmed.map_or(0, |it| unread_bytes(&it)));
+        }
+    }
+    assert!(unread > all / 10, "only {unread} of {all} bytes were left as text");
 }

@@ -1,0 +1,186 @@
+//! Passes over maps that are written exactly as they would be printed, and leaves them as text.
+//!
+//! Skimming follows the printer's layout, and stops at anything else: a comment, an empty line, keys out of order, an
+//! anchor. It never reports an error. The maps that it finished before it stopped are kept, and the ordinary reader takes
+//! what is around them, so no line is skimmed twice. Any scalar but a single word is read and printed by the ordinary
+//! code, and must come out as it stands.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use ecow::EcoVec;
+
+use super::cursor::{Context, Indent, Reader};
+use super::properties::Properties;
+use super::{Dialect, MAX_DEPTH, Spans};
+use crate::resolve::resolve_v2;
+use crate::write::{MAX_COPIED_SCALAR, plainly_precedes, print_inside, survives_json};
+use crate::{Entry, FileId, Quoted, Tag, Value, scan};
+
+/// Steps look at most of a short document, and at the top of a long one. With debug assertions every map is skimmed, so
+/// that the documents of the tests are.
+const FEWEST_BYTES: usize = if cfg!(debug_assertions) { 0 } else { 4 << 10 };
+const LEAST_DEPTH: usize = if cfg!(debug_assertions) { 1 } else { 4 };
+/// A longer key is printed after a `?`.
+const MAX_KEY: usize = 128;
+
+const IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/');
+        byte += 1;
+    }
+    table
+};
+
+pub(super) struct Skim<'a> {
+    /// The bytes of the reader's text.
+    source: Option<&'a Arc<Vec<u8>>>,
+    /// How deep a map must be to be tried.
+    pub from_depth: usize,
+    /// Where the last try ended.
+    reached: usize,
+    /// The start and end of each outermost map that it finished, in order.
+    finished: Vec<(usize, usize)>,
+    printed: String,
+}
+
+impl<'a> Skim<'a> {
+    pub const fn off() -> Skim<'a> {
+        Skim { source: None, from_depth: usize::MAX, reached: 0, finished: Vec::new(), printed: String::new() }
+    }
+
+    pub fn of(source: &'a Arc<Vec<u8>>, document_bytes: usize) -> Skim<'a> {
+        match document_bytes > FEWEST_BYTES {
+            true => Skim { source: Some(source), from_depth: LEAST_DEPTH, ..Skim::off() },
+            false => Skim::off(),
+        }
+    }
+}
+
+/// The fields of a map that was skimmed. `lines` start at `offset` in their file.
+pub(crate) fn entries(lines: &str, file: FileId, offset: usize) -> EcoVec<Entry> {
+    let reader = Reader::new(lines, 0..lines.len(), Spans::Part(file, offset as u32), Dialect::Resource);
+    let mut map = reader.and_then(Reader::first_document).expect("what was skimmed can be read");
+    std::mem::take(map.map_mut().expect("only maps are skimmed"))
+}
+
+impl<'a> Reader<'a> {
+    /// The map whose first key starts this line, if it can stay as text.
+    pub(super) fn skimmed(&mut self) -> Option<Value> {
+        let source = self.skim.source.filter(|_| !self.has_json_comment)?;
+        let Reader { at: start, line_start, token_end, line_comment, depth, .. } = *self;
+        if start >= self.skim.reached {
+            self.skim.finished.clear();
+            self.skim_field_map();
+            self.skim.reached = self.at;
+            (self.at, self.line_start, self.token_end) = (start, line_start, token_end);
+            (self.fresh, self.has_json_comment, self.line_comment, self.depth) = (true, false, line_comment, depth);
+        }
+        let (_, end) = self.skim.finished[self.skim.finished.binary_search_by_key(&start, |map| map.0).ok()?];
+        self.at = end;
+        self.advance(0, Context::Block);
+        Some(Value::unread_map(source.clone(), line_start, self.span(start, end)))
+    }
+
+    /// A map that is the value of a field.
+    fn skim_field_map(&mut self) -> Option<()> {
+        let (start, inner) = (self.at, self.skim.finished.len());
+        self.skim_map()?;
+        self.skim.finished.truncate(inner);
+        self.skim.finished.push((start, self.token_end));
+        Some(())
+    }
+
+    fn skim_map(&mut self) -> Option<()> {
+        let (column, mut last) = (self.column(), "");
+        // Each map may hold a list.
+        self.depth = Some(self.depth + 2).filter(|depth| *depth <= MAX_DEPTH)?;
+        loop {
+            let key = self.word().filter(|key| key.len() <= MAX_KEY && resolve_v2(key) == Tag::Str)?;
+            if !plainly_precedes(std::mem::replace(&mut last, key), key) {
+                return None;
+            }
+            self.at += key.len() + 2;
+            match self.bytes.get(self.at - 2..self.at)? {
+                b": " => self.skim_scalar(column)?,
+                b":\n" => match self.skim_indentation()? - column {
+                    0 if self.peek() == b'-' => self.skim_list()?,
+                    2 => self.skim_field_map()?,
+                    _ => return None,
+                },
+                _ => return None,
+            }
+            match self.column().cmp(&column) {
+                Ordering::Less => break,
+                Ordering::Equal => {}
+                Ordering::Greater => return None,
+            }
+        }
+        self.depth -= 2;
+        Some(())
+    }
+
+    fn skim_list(&mut self) -> Option<()> {
+        let column = self.column();
+        while self.column() == column && self.peek() == b'-' {
+            self.at = Some(self.at + 2).filter(|_| self.byte(self.at + 1) == b' ')?;
+            let after_word = self.at + self.word().map_or(0, str::len);
+            match self.byte(after_word) == b':' && self.is_gap(after_word + 1) {
+                true => self.skim_map()?,
+                false => self.skim_scalar(column)?,
+            }
+        }
+        Some(())
+    }
+
+    /// A scalar, `{}` or `[]`, in the collection at `column`.
+    fn skim_scalar(&mut self, column: Indent) -> Option<()> {
+        let (start, line_start) = (self.at, self.line_start);
+        let is_as_printed = |word: &&str| resolve_v2(word) == Tag::Str || matches!(*word, "true" | "false");
+        let is_empty = |text: &&str| matches!(*text, "{}" | "[]");
+        if let Some(word) = self.word().filter(is_as_printed).or(self.text.get(start..start + 2).filter(is_empty))
+            && self.byte(start + word.len()) == b'\n'
+            && word.len() <= MAX_COPIED_SCALAR
+        {
+            (self.token_end, self.at) = (start + word.len(), start + word.len() + 1);
+            if self.skim_indentation()? <= column {
+                return Some(());
+            }
+            (self.at, self.line_start) = (start, line_start);
+        }
+        let scalar = match self.peek() {
+            b'|' => self.block_scalar(column).ok()?,
+            // These can define or use anchors.
+            b'[' | b'{' | b'*' | ..=b' ' => return None,
+            _ => self.inline_node(column, Properties::NONE, Context::Block).ok()?,
+        };
+        let is_plain_data = scalar.text().len() <= MAX_COPIED_SCALAR && scalar.note::<Quoted>().is_none();
+        print_inside(&self.text[line_start..start], &scalar, column as usize + 2, &mut self.skim.printed).ok()?;
+        let is_as_printed = self.text.get(line_start..self.line_start) == Some(&self.skim.printed);
+        let ends_line = self.token_end + 1 == self.line_start;
+        (is_plain_data && is_as_printed && ends_line && survives_json(&scalar) && self.is_at_token()).then_some(())
+    }
+
+    /// Moves from the start of a line to its first token, and gives that one's column.
+    #[inline]
+    fn skim_indentation(&mut self) -> Option<Indent> {
+        self.line_start = self.at;
+        self.at = scan::skip_spaces(self.bytes, self.at);
+        self.is_at_token().then(|| self.column())
+    }
+
+    /// The end of the text counts as one. The half that another thread reads does not.
+    #[inline]
+    fn is_at_token(&self) -> bool {
+        !matches!(self.peek(), b'#' | b'\n' | b'\r' | b'\t') && self.at < self.ahead_from
+    }
+
+    /// The text at the cursor that starts with a letter, as far as no character of it has a meaning in YAML.
+    #[inline]
+    fn word(&self) -> Option<&'a str> {
+        let rest = self.bytes.get(self.at..).filter(|rest| rest.first().is_some_and(u8::is_ascii_alphabetic))?;
+        let length = rest.iter().position(|byte| !IS_IN_WORD[usize::from(*byte)])?;
+        Some(&self.text[self.at..self.at + length])
+    }
+}
