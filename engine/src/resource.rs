@@ -67,7 +67,17 @@ pub(crate) struct Version {
     first_span: Option<Span>,
     /// The fields whose changes a warning may have to trace; see [`history`].
     watched: EcoVec<Location>,
+    /// Rises with each write, so that one shows even if the version stays where it is.
+    writes: u32,
     pub previous: Option<Resource>,
+}
+
+/// What an update has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Updated {
+    Nothing,
+    Id,
+    Other,
 }
 
 /// What tells a resource from all others for good, however it is renamed.
@@ -182,6 +192,7 @@ impl Resource {
             has_many_writes: false,
             first_span: None,
             watched: EcoVec::new(),
+            writes: 0,
             previous: None,
         };
         version.adopt_internal();
@@ -192,28 +203,22 @@ impl Resource {
     pub fn draft(&mut self, author: Author) -> &mut Version {
         if !Arc::ptr_eq(&self.by, author.stamp) {
             let previous = self.kept_by(author.stamp).cloned();
-            let next = Version {
-                document: self.document.clone(),
-                id: self.id.clone(),
-                identity: self.identity.clone(),
-                other_identities: self.other_identities.clone(),
-                past: self.past.clone(),
-                noted: self.noted,
-                by: author.stamp.clone(),
-                copies: EcoVec::new(),
-                has_copies: self.has_copies,
-                drafts: Some(EcoVec::new()),
-                watched: self.watched.clone(),
-                has_many_writes: false,
-                first_span: previous.is_none().then(|| self.span()),
-                previous,
-            };
-            *self = Resource(Arc::new(next));
-        } else if Arc::strong_count(&self.0) > 1 {
-            // The step has put this version among its resources, so what follows is another write.
-            Arc::make_mut(&mut self.0).keep_draft();
+            let first_span = previous.is_none().then(|| self.span());
+            // If nothing else holds the old version, not even the history, it becomes the new one and nothing is copied.
+            let next = Arc::make_mut(&mut self.0);
+            (next.by, next.previous, next.first_span) = (author.stamp.clone(), previous, first_span);
+            (next.copies, next.drafts, next.has_many_writes) = (EcoVec::new(), Some(EcoVec::new()), false);
+            next.writes = next.writes.wrapping_add(1);
+            return Arc::get_mut(&mut self.0).expect("the version has just been made");
         }
-        Arc::make_mut(&mut self.0)
+        // If the step has put this version among its resources, what follows is another write.
+        let is_another = Arc::strong_count(&self.0) > 1;
+        let version = Arc::make_mut(&mut self.0);
+        if is_another {
+            version.keep_draft();
+        }
+        version.writes = version.writes.wrapping_add(1);
+        version
     }
 
     pub fn edit<T>(&mut self, author: Author, change: impl FnOnce(&mut Value) -> T) -> T {
@@ -262,6 +267,17 @@ impl Resource {
     pub fn updated(&self, update: impl FnOnce(&mut Resource) -> Result<()>) -> Result<Resource> {
         let mut resource = self.clone();
         update(&mut resource).map(|()| resource)
+    }
+
+    /// Applies `update` to this handle. Unless the version is shared, it is changed in place and not copied.
+    pub fn update(&mut self, update: impl FnOnce(&mut Resource) -> Result<()>) -> Result<Updated> {
+        let (id, before) = (self.id.clone(), (self.address(), self.writes));
+        match update(self) {
+            Ok(()) if (self.address(), self.writes) == before => Ok(Updated::Nothing),
+            Ok(()) if self.id != id => Ok(Updated::Id),
+            Ok(()) => Ok(Updated::Other),
+            Err(fault) => Err(fault.context(id).related(self.span(), "the resource")),
+        }
     }
 
     pub fn is_same_version(&self, other: &Resource) -> bool {

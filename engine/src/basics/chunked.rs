@@ -53,6 +53,11 @@ impl<T: Clone, const CHUNK: usize> Chunked<T, CHUNK> {
         self.full().iter().flatten().chain(&self.last)
     }
 
+    /// Moves the items out of the chunks that no other copy shares, and clones the rest.
+    pub fn into_items(self) -> impl Iterator<Item = T> {
+        self.full.map(Arc::unwrap_or_clone).unwrap_or_default().into_iter().flatten().chain(self.last)
+    }
+
     pub fn push(&mut self, item: T) {
         if self.last.len() == CHUNK {
             Arc::make_mut(self.full.get_or_insert_default()).push(std::mem::take(&mut self.last));

@@ -18,8 +18,6 @@ use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 const WORTH_THREADS: Duration = Duration::from_micros(1000);
 /// From this many resources on, one step's work is spread over the pool.
 pub(crate) const MANY_RESOURCES: usize = 512;
-/// So many resources are updated at a time, so that their old versions can be freed before the next are made.
-pub(crate) const BATCH: usize = 4096;
 /// A document of this many bytes is read, and printed, in two halves. With debug assertions, those of the tests are too.
 pub(crate) const LARGE_DOCUMENT: usize = if cfg!(debug_assertions) { 2 << 10 } else { 192 << 10 };
 const STACK_BYTES: usize = 16 << 20;
@@ -70,6 +68,15 @@ impl Threads {
         match (large && items.len() > 1).then(|| self.pool()).flatten() {
             Some(pool) => pool.install(|| items.par_iter().with_max_len(piece).map(&each).collect()),
             None => items.iter().map(each).collect(),
+        }
+    }
+
+    /// As [`Threads::map`], for a function that changes its item.
+    pub fn map_mut<T: Send, U: Send>(&self, items: &mut [T], each: impl Fn(&mut T) -> U + Sync) -> Vec<U> {
+        let piece = 1 + items.len() / 256;
+        match (items.len() >= MANY_RESOURCES).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter_mut().with_max_len(piece).map(&each).collect()),
+            None => items.iter_mut().map(each).collect(),
         }
     }
 

@@ -63,6 +63,7 @@ impl Engine {
     /// As [`Engine::build_root`], for the only build that a process makes. It takes a fraction of the memory, since each
     /// step's result is freed once it has been used. What is left of the cache is never freed.
     pub fn build_once(self, root: &Root) -> Result<Build, Error> {
+        self.handle().freeze();
         let built = self.with_db(|db| build_once(db, root));
         // Freeing the cache a value at a time takes longer than the system takes to reclaim it all.
         std::mem::forget(self);

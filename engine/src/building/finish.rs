@@ -20,7 +20,7 @@ use self::arrangement::Arrangement;
 use self::global::{Deferred, Found};
 pub(crate) use self::references::seal;
 use crate::basics::diagnostic::{Fault, Faults, Result};
-use crate::basics::threads::{BATCH, Threads};
+use crate::basics::threads::Threads;
 use crate::building::reuse::Reuse;
 use crate::decode::settings::Settings;
 use crate::kubernetes::config::Config;
@@ -119,14 +119,13 @@ impl Stage<'_> {
         reuse: &Reuse<Resource>,
         update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
     ) -> Result<Vec<Resource>> {
-        let part = self.part(name, update);
-        if self.purpose == Purpose::Print {
-            for batch in resources.chunks_mut(BATCH) {
-                let updated = self.threads.map(batch, &part);
-                batch.iter_mut().zip(updated).try_for_each(|(old, new)| new.map(|new| *old = new))?;
-            }
-            return Ok(resources);
+        if reuse.is_off() {
+            let author = Author { stamp: &self.stamp(name), schema: self.schema };
+            let fault = |resource: &mut Resource| resource.update(|it| update(it, author)).err().map(Box::new);
+            let fault = self.threads.map_mut(&mut resources, fault).into_iter().flatten().next();
+            return fault.map_or(Ok(resources), |fault| Err(*fault));
         }
+        let part = self.part(name, update);
         let compute = |indices: Vec<usize>| self.threads.map(&indices, |index| part(&resources[*index]));
         reuse.answers(&(), resources.iter(), compute).into_iter().collect()
     }

@@ -104,6 +104,10 @@ impl<T, Given> Reuse<T, Given> {
     pub fn off() -> Self {
         Reuse(None)
     }
+
+    pub fn is_off(&self) -> bool {
+        self.0.is_none()
+    }
 }
 
 impl<T, Given> Default for Reuse<T, Given> {

@@ -7,12 +7,13 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use compose_yaml::{FileId, Span};
 use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use salsa::Setter;
+use salsa::{Durability, Setter};
 
 use crate::basics::diagnostic::Result;
 use crate::basics::threads::Threads;
@@ -100,6 +101,8 @@ pub(crate) struct Shared {
     pub recorder: Recorder,
     pub fetched: Fetched,
     pub secrets: SecretValues,
+    /// Whether no file will be refreshed again.
+    is_frozen: AtomicBool,
     files: RwLock<Files>,
     deployed: Mutex<FxHashMap<(File, Arc<Deployed>), File>>,
 }
@@ -125,12 +128,18 @@ impl Database {
             recorder: Recorder::new(options.timings),
             fetched: Fetched::default(),
             secrets: SecretValues::default(),
+            is_frozen: AtomicBool::new(false),
             files: RwLock::default(),
             deployed: Mutex::default(),
             world,
             options,
         };
         Database { storage: salsa::Storage::default(), shared: Arc::new(shared) }
+    }
+
+    /// Promises that there will be no more refreshes. salsa then keeps no record of which queries read the files to come.
+    pub fn freeze(&self) {
+        self.shared.is_frozen.store(true, Ordering::Relaxed);
     }
 
     /// Looks again at each changed path, the folders above it and, if it appeared or vanished, all below it.
@@ -212,7 +221,10 @@ impl File {
         let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
         let mut files = shared.files.write();
         let id = FileId(files.len() as u32 + 1);
-        files.entry(key).or_insert_with(|| (File::new(db, path, id, status, 0, Mutex::default(), None), size)).0
+        let durability = if shared.is_frozen.load(Ordering::Relaxed) { Durability::NEVER_CHANGE } else { Durability::LOW };
+        let file = File::builder(path, id, status, 0, Mutex::default(), None).durability(Durability::NEVER_CHANGE);
+        let file = file.status_durability(durability).revision_durability(durability);
+        files.entry(key).or_insert_with(|| (file.new(db), size)).0
     }
 
     /// This folder as a controller builds it. Only its path and its manifest are of use: it is never refreshed.

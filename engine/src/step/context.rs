@@ -16,7 +16,6 @@ use super::var::Var;
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::limits::{self, Extent};
-use crate::basics::threads::BATCH;
 use crate::field::KeyIndex;
 use crate::kubernetes::config::Config;
 use crate::kubernetes::kinds::CRD;
@@ -213,14 +212,7 @@ impl<'a> StepContext<'a> {
     }
 
     pub fn update(&mut self, slots: &[Slot], update: &Update) -> Result<()> {
-        slots.chunks(BATCH).try_for_each(|slots| self.put_each(slots, self.set.updated(slots, update)))
-    }
-
-    fn put_each(&mut self, slots: &[Slot], updated: Vec<Result<Resource>>) -> Result<()> {
-        for (slot, resource) in slots.iter().zip(updated) {
-            let resource = resource.map_err(|fault| about(self.get(*slot), fault))?;
-            self.put(*slot, Some(resource));
-        }
+        *self.made.get_mut() += self.set.update(slots, update)?;
         Ok(())
     }
 
@@ -232,11 +224,12 @@ impl<'a> StepContext<'a> {
     /// the step runs again, a resource that it has seen before need not be updated again.
     pub fn update_all_repeatably(&mut self, update: &Update) -> Result<()> {
         // A custom schema can change apart from the step.
-        if self.author().schema.is_custom() || self.tools.purpose == Purpose::Print {
+        if self.author().schema.is_custom() {
             return self.update_all(update);
         }
         let slots = self.all();
-        self.put_each(&slots, self.set.updated_repeatably(self.pass, self.tools.config, &slots, update))
+        *self.made.get_mut() += self.set.update_repeatably(self.pass, self.tools.config, &slots, update)?;
+        Ok(())
     }
 
     /// A resource that this step brings into being, yet to be added.

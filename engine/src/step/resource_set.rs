@@ -6,6 +6,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::about;
 use crate::basics::diagnostic::Result;
 use crate::kubernetes::config::Config;
 use crate::resource::{Identity, Resource};
@@ -55,18 +56,25 @@ pub(crate) trait ResourceSet {
         Ok(())
     }
 
-    /// The result of `update` for each slot, in any number of threads.
-    fn updated(&self, slots: &[Slot], update: &Update) -> Vec<Result<Resource>>;
+    /// Applies `update` to each of some distinct slots, in any number of threads. Returns the cost of the new versions.
+    fn update(&mut self, slots: &[Slot], update: &Update) -> Result<u64>;
 
-    /// As [`ResourceSet::updated`], for an update that depends only on the step's pass at this position and on `config`.
-    fn updated_repeatably(
-        &self,
-        _pass: usize,
-        _config: &Config,
-        slots: &[Slot],
-        update: &Update,
-    ) -> Vec<Result<Resource>> {
-        self.updated(slots, update)
+    /// As [`ResourceSet::update`], for one that depends only on the step's pass at this position and on `config`.
+    fn update_repeatably(&mut self, _pass: usize, _config: &Config, slots: &[Slot], update: &Update) -> Result<u64> {
+        self.update(slots, update)
+    }
+
+    /// Puts each result in its slot, up to the first fault. Returns the cost of the new versions.
+    fn put_each(&mut self, slots: &[Slot], updated: Vec<Result<Resource>>) -> Result<u64> {
+        let mut cost = 0;
+        for (slot, resource) in slots.iter().zip(updated) {
+            let resource = resource.map_err(|fault| about(self.get(*slot), fault))?;
+            if !resource.is_same_version(self.get(*slot)) {
+                cost += resource.cost();
+                self.put(*slot, Some(resource));
+            }
+        }
+        Ok(cost)
     }
 
     /// A resource's route from the layer that reaches the nearest imported one around the step by `from_home`, if it is

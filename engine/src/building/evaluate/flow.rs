@@ -103,11 +103,11 @@ pub(super) fn concatenate(
     let is_several = flows.len() > 1;
     let mut joined = flows.next().unwrap_or_default();
     let mut repeated = Vec::new();
-    for flow in flows {
+    for mut flow in flows {
         let count = joined.resources.len() + flow.resources.len();
         limits::RESOURCES
             .check(count as u64, flow.resources.iter().next().map_or(Span::NONE, |resource| resource.by.span))?;
-        joined.resources.extend(flow.resources.iter().cloned());
+        joined.resources.extend(std::mem::take(&mut flow.resources).into_vec());
         joined.meet(&flow.vars, options, &mut repeated)?;
         joined.join(&flow)?;
     }

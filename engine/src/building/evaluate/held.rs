@@ -26,9 +26,10 @@ impl Held {
             Held::ForGood(flow) => Flow::clone(flow),
             Held::UntilRead(held) => {
                 let mut held = held.lock();
-                let flow = Flow::clone(&held.as_ref().expect("the schedule knows every reader of a node").0);
-                held.take_if(|(_, reads)| *reads == Reads::One);
-                flow
+                match held.take_if(|(_, reads)| *reads == Reads::One) {
+                    Some((flow, _)) => Flow { resources: flow.resources.for_next_step(), ..*flow },
+                    None => Flow::clone(&held.as_ref().expect("the schedule knows every reader of a node").0),
+                }
             }
         }
     }

@@ -7,20 +7,21 @@ use crate::basics::diagnostic::Result;
 use crate::basics::threads::Threads;
 use crate::building::reuse::Reuse;
 use crate::kubernetes::config::Config;
-use crate::resource::{Identity, Resource};
+use crate::resource::{History, Identity, Resource};
 use crate::step::resource_set::{ImagesOf, Key, ResourceSet, Slot, Slots, Update, WholeBuild};
 
 pub(super) struct LayerResources<'a> {
     pub list: ResourceList,
     pub removed: Vec<Identity>,
     threads: &'a Threads,
+    history: History,
     /// What each of the step's passes made of each resource when it last ran. Empty if that is not worth keeping.
     pub last_run: &'a [Reuse<Resource, Config>],
 }
 
 impl<'a> LayerResources<'a> {
-    pub fn new(list: ResourceList, threads: &'a Threads) -> Self {
-        LayerResources { list, removed: Vec::new(), threads, last_run: &[] }
+    pub fn new(list: ResourceList, threads: &'a Threads, history: History) -> Self {
+        LayerResources { list, removed: Vec::new(), threads, history, last_run: &[] }
     }
 }
 
@@ -55,22 +56,17 @@ impl ResourceSet for LayerResources<'_> {
         self.list.check_distinct()
     }
 
-    fn updated(&self, slots: &[Slot], update: &Update) -> Vec<Result<Resource>> {
-        let resources: Vec<&Resource> = slots.iter().map(|slot| self.get(*slot)).collect();
-        self.threads.map(&resources, |resource| resource.updated(update))
+    fn update(&mut self, slots: &[Slot], update: &Update) -> Result<u64> {
+        match self.history {
+            History::ForWarnings => self.list.update_in_place(slots, self.threads, update),
+            _ => self.put_each(slots, self.threads.map(slots, |slot| self.get(*slot).updated(update))),
+        }
     }
 
-    fn updated_repeatably(
-        &self,
-        pass: usize,
-        config: &Config,
-        slots: &[Slot],
-        update: &Update,
-    ) -> Vec<Result<Resource>> {
-        let Some(last) = self.last_run.get(pass) else { return self.updated(slots, update) };
-        let compute =
-            |indices: Vec<usize>| self.updated(&Slots::from_iter(indices.iter().map(|at| slots[*at])), update);
-        last.answers(config, slots.iter().map(|slot| self.get(*slot)), compute)
+    fn update_repeatably(&mut self, pass: usize, config: &Config, slots: &[Slot], update: &Update) -> Result<u64> {
+        let Some(last) = self.last_run.get(pass) else { return self.update(slots, update) };
+        let compute = |indices: Vec<usize>| self.threads.map(&indices, |at| self.get(slots[*at]).updated(update));
+        self.put_each(slots, last.answers(config, slots.iter().map(|slot| self.get(*slot)), compute))
     }
 
     fn route<'r>(&self, route: &'r str, from_home: &str) -> Option<Cow<'r, str>> {

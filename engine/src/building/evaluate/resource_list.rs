@@ -14,10 +14,11 @@ use parking_lot::RwLock;
 
 use self::images::Images;
 use crate::basics::chunked::Chunked;
-use crate::basics::diagnostic::Result;
+use crate::basics::diagnostic::{Fault, Result};
+use crate::basics::threads::Threads;
 use crate::kubernetes::config::Config;
-use crate::resource::{Resource, check_distinct};
-use crate::step::resource_set::{ImagesOf, Index, Key, Slot, Slots};
+use crate::resource::{Resource, Updated, check_distinct};
+use crate::step::resource_set::{ImagesOf, Index, Key, Slot, Slots, Update};
 
 /// With debug assertions these are small, so that the small trees of the tests use chunks and indices.
 const CHUNK: usize = if cfg!(debug_assertions) { 4 } else { 128 };
@@ -56,7 +57,14 @@ impl ResourceList {
     }
 
     pub fn into_vec(self) -> Vec<Resource> {
-        self.to_vec()
+        let mut resources = Vec::with_capacity(self.len());
+        resources.extend(self.slots.into_items().flatten());
+        resources
+    }
+
+    /// What a clone would be.
+    pub fn for_next_step(self) -> ResourceList {
+        ResourceList { writes: 0, ..self }
     }
 
     /// Roughly the bytes that this copy does not share with the list that it came from.
@@ -87,6 +95,28 @@ impl ResourceList {
         }
         *self.slots.get_mut(slot).expect("the slot was just there") = resource;
         old
+    }
+
+    /// Takes the resources out while they are updated, so that one that nothing else holds is not copied. Returns the cost
+    /// of those that changed.
+    pub fn update_in_place(&mut self, slots: &[Slot], threads: &Threads, update: &Update) -> Result<u64> {
+        let take = |slot: &Slot| self.slots.get_mut(*slot).and_then(Option::take).expect("the slots are distinct");
+        let mut resources: Vec<Resource> = slots.iter().map(take).collect();
+        // The cost is worked out while the resource is still in that core's cache.
+        let changes = threads.map_mut(&mut resources, |it| Ok((it.update(update).map_err(Box::new)?, it.cost())));
+        let (mut cost, mut fault) = (0, None::<Box<Fault>>);
+        for ((slot, resource), change) in slots.iter().zip(resources).zip(changes) {
+            match change {
+                Ok((Updated::Nothing, _)) => {}
+                Ok((updated, own)) => {
+                    cost += own;
+                    self.record(*slot, &resource, updated == Updated::Id, true);
+                }
+                Err(own) => _ = fault.get_or_insert(own),
+            }
+            *self.slots.get_mut(*slot).expect("the slot was just there") = Some(resource);
+        }
+        fault.map_or(Ok(cost), |fault| Err(*fault))
     }
 
     fn record(&mut self, slot: Slot, resource: &Resource, has_new_id: bool, has_new_past: bool) {

@@ -174,7 +174,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
     fn select(&self, mut outcome: Outcome) -> Result<Outcome, Faults> {
         if self.is_selective() {
             let action = action(self.db, self.node).as_ref()?;
-            let mut set = LayerResources::new(outcome.flow.resources, &self.db.shared().threads);
+            let mut set = LayerResources::new(outcome.flow.resources, &self.db.shared().threads, self.stamp.keeps);
             let config = outcome.flow.config.clone().unwrap_or_default();
             let mut context = StepContext::new(&mut set, self.tools(&config)?);
             action.apply(&mut context)?;
@@ -215,7 +215,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         let may_rerun = site.context.purpose != Purpose::Print;
         let last_run =
             if may_rerun && reuse::is_worthwhile(flow.resources.len()) { last_run(db, self.node) } else { &[] };
-        let mut set = LayerResources::new(std::mem::take(&mut flow.resources), &db.shared().threads);
+        let mut set = LayerResources::new(std::mem::take(&mut flow.resources), &db.shared().threads, self.stamp.keeps);
         set.last_run = last_run;
         let mut context = StepContext::new(&mut set, self.tools(&config)?);
         action.apply(&mut context)?;

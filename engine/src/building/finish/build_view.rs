@@ -198,8 +198,8 @@ impl ResourceSet for BuildView<'_, '_> {
         slot
     }
 
-    fn updated(&self, slots: &[Slot], update: &Update) -> Vec<Result<Resource>> {
-        self.threads.map(slots, |slot| self.get(*slot).updated(update))
+    fn update(&mut self, slots: &[Slot], update: &Update) -> Result<u64> {
+        self.put_each(slots, self.threads.map(slots, |slot| self.get(*slot).updated(update)))
     }
 
     fn route<'r>(&self, route: &'r str, from_home: &str) -> Option<Cow<'r, str>> {
