@@ -88,7 +88,9 @@ impl fmt::Display for Gvk {
 }
 
 pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    // Every edit of a resource asks, and the text is too short to repay setting up a search.
+    let slash = api_version.bytes().position(|byte| byte == b'/');
+    slash.map_or(("", api_version), |slash| (&api_version[..slash], &api_version[slash + 1..]))
 }
 
 /// Negative for the kinds in `first`, positive for those in `last`, and zero for the rest.

@@ -10,7 +10,7 @@ pub(crate) mod kustomization;
 pub(crate) mod load;
 pub(crate) mod secrecy;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use compose_yaml::{Span, Value};
 use serde::Deserialize;
@@ -29,7 +29,7 @@ use crate::step::{Format, Kind};
 pub(crate) struct Manifest {
     pub kind: Kind,
     pub format: Format,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     /// `None` if they are wrong, and then no expression can be evaluated.
     pub names: Option<Names>,
     /// Those that are well formed.
@@ -75,7 +75,7 @@ impl Manifest {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Declared {
     pub operation: Operation,
-    pub controls: Controls,
+    pub controls: Arc<Controls>,
     /// The step in a composition's form, which is what an override patches.
     pub written: Value,
     /// The operation's key.
@@ -120,6 +120,14 @@ pub(crate) struct Controls {
     /// Values for the parameters of an import or include.
     #[schemars(with = "std::collections::BTreeMap<String, Raw>")]
     pub with: Option<Raw>,
+}
+
+impl Controls {
+    /// Those of a step that has only its operation, as most do.
+    pub fn none() -> Arc<Controls> {
+        static NONE: LazyLock<Arc<Controls>> = LazyLock::new(Arc::default);
+        NONE.clone()
+    }
 }
 
 /// What a step sees and when it runs.

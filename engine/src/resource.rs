@@ -202,7 +202,7 @@ impl Resource {
     /// The version that `author` may change.
     pub fn draft(&mut self, author: Author) -> &mut Version {
         if !Arc::ptr_eq(&self.by, author.stamp) {
-            let previous = self.kept_by(author.stamp).cloned();
+            let previous = self.kept_by(author.stamp);
             let first_span = previous.is_none().then(|| self.span());
             // If nothing else holds the old version, not even the history, it becomes the new one and nothing is copied.
             let next = Arc::make_mut(&mut self.0);

@@ -38,9 +38,12 @@ pub fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
 
 /// The number of this process's file descriptor that `path` names.
 fn descriptor(path: &Path) -> Option<u32> {
-    let (folder, number) = path.to_str()?.rsplit_once("/fd/")?;
-    let is_own = folder == "/dev" || folder.strip_prefix("/proc/")?.parse() == Ok(std::process::id());
-    number.parse().ok().filter(|_| is_own)
+    let text = path.to_str()?;
+    let in_proc = || {
+        let (process, number) = text.strip_prefix("/proc/")?.split_once("/fd/")?;
+        (process.parse() == Ok(std::process::id())).then_some(number)
+    };
+    text.strip_prefix("/dev/fd/").or_else(in_proc)?.parse().ok()
 }
 
 /// Not stdout or stderr, which would never end.

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use compose_yaml::push_tight;
 use ecow::EcoVec;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +63,7 @@ impl<T: Clone, const CHUNK: usize> Chunked<T, CHUNK> {
         if self.last.len() == CHUNK {
             Arc::make_mut(self.full.get_or_insert_default()).push(std::mem::take(&mut self.last));
         }
-        self.last.push(item);
+        push_tight(&mut self.last, item);
     }
 }
 

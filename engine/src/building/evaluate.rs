@@ -22,7 +22,7 @@ use self::step::Evaluation;
 use crate::basics::diagnostic::{Fault, Faults, Result};
 use crate::building::finish::global::{Branch, Deferred, GlobalStep};
 use crate::building::finish::{self, Finished, LastBuild, Stage, part};
-use crate::building::lower::{Inputs, Layer, Node, Plan, Role, Task, plan, shared};
+use crate::building::lower::{Inputs, Layer, Merge, Node, Plan, Role, Task, plan, shared};
 use crate::building::output::Document;
 use crate::building::reuse::Reuse;
 use crate::building::{configuration, prepare};
@@ -105,7 +105,8 @@ pub(crate) fn outcome<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Outcome<H
             .shared()
             .recorder
             .run(site.step.span, &site.step.name, || Evaluation::new(db, node, site).run(inputs, role)),
-        Task::Merge { base, left, right, context, options } => {
+        Task::Merge(merge) => {
+            let Merge { base, left, right, context, options } = &**merge;
             let [base, left, right] = Faults::gather([base, left, right].map(|inputs| gather(db, inputs, *options)))?
                 .try_into()
                 .expect("three inputs give three flows");

@@ -61,19 +61,18 @@ pub(crate) struct Node<'db> {
 
 #[derive(Clone, Debug, PartialEq, salsa::SalsaValue)]
 pub(crate) enum Task<'db> {
-    Step {
-        site: Arc<Site>,
-        inputs: Inputs<'db>,
-        role: Role<'db>,
-    },
-    /// Joins two branches that have `base` in common.
-    Merge {
-        base: Inputs<'db>,
-        left: Inputs<'db>,
-        right: Inputs<'db>,
-        context: Context,
-        options: StepOptions,
-    },
+    Step { site: Arc<Site>, inputs: Inputs<'db>, role: Role<'db> },
+    Merge(Box<Merge<'db>>),
+}
+
+/// Joins two branches that have `base` in common.
+#[derive(Clone, Debug, PartialEq, salsa::SalsaValue)]
+pub(crate) struct Merge<'db> {
+    pub base: Inputs<'db>,
+    pub left: Inputs<'db>,
+    pub right: Inputs<'db>,
+    pub context: Context,
+    pub options: StepOptions,
 }
 
 #[derive(Clone, Debug, PartialEq, salsa::SalsaValue)]
@@ -183,7 +182,7 @@ impl<'db> Task<'db> {
     pub fn inputs(&self) -> impl Iterator<Item = Node<'db>> {
         let parts = match self {
             Task::Step { inputs, .. } => [Some(inputs), None, None],
-            Task::Merge { base, left, right, .. } => [Some(base), Some(left), Some(right)],
+            Task::Merge(merge) => [Some(&merge.base), Some(&merge.left), Some(&merge.right)],
         };
         parts.into_iter().flatten().flat_map(|inputs| inputs.nodes.iter().copied())
     }

@@ -115,6 +115,7 @@ impl Document {
 }
 
 pub(crate) fn print(threads: &Threads, finished: &Finished, last: &Reuse<Document>) -> Result<Vec<Document>, Faults> {
+    const SHORT: usize = 16 << 10;
     let resources = &finished.resources;
     let printed = Meter::new(limits::OUTPUT_BYTES, Span::NONE);
     let print = |resource: &Resource, all_bytes: usize| {
@@ -133,6 +134,8 @@ pub(crate) fn print(threads: &Threads, finished: &Finished, last: &Reuse<Documen
             about(resource, Fault::from(error))
         })?;
         printed.add(yaml.len() as u64)?;
+        // The allocator may leave a block as it is when asked to shrink it.
+        let yaml = if yaml.capacity() < SHORT { yaml.as_str().into() } else { yaml };
         Ok::<_, Fault>(Document(Arc::new(Printed { id: resource.id.clone(), yaml })))
     };
     let compute = |indices: Vec<usize>| {
@@ -152,5 +155,5 @@ fn size_hint(resource: &Resource) -> usize {
     let Shape::Map(entries) = resource.document.shape() else { return 0 };
     let length = |span: Span| span.end.saturating_sub(span.start) as usize;
     let read: usize = entries.iter().map(|entry| length(entry.value.span())).sum();
-    read + read / 8 + 256
+    read + read / 8 + 1024
 }

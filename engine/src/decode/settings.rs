@@ -1,5 +1,7 @@
 //! The top-level keys of a manifest that are not steps. A step's preparation may consult its own manifest's.
 
+use std::sync::{Arc, LazyLock};
+
 use super::shapes::{Pairs, Text, Word, shapes};
 use super::{Mode, Spanned, decode};
 use crate::basics::diagnostic::Result;
@@ -37,6 +39,12 @@ impl Settings {
         "generatorOptions",
         "helmGlobals",
     ];
+
+    /// Most manifests have no settings, and share one value that says so.
+    pub fn shared(self) -> Arc<Settings> {
+        static NONE: LazyLock<Arc<Settings>> = LazyLock::new(Arc::default);
+        if self == **NONE { NONE.clone() } else { Arc::new(self) }
+    }
 
     /// Whether `openapi` chooses a schema, so that those of the layers met later do not count.
     pub fn chooses_schema(&self) -> bool {

@@ -57,7 +57,7 @@ impl Mutation {
             Mutation::Set(new) => (target, new),
             Mutation::SetField(index, new) => (child_mut(target, index), new),
             Mutation::Append(entry) => {
-                target.map_mut()?.push(entry);
+                target.push_field(entry);
                 return None;
             }
             Mutation::Remove => {

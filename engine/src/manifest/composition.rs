@@ -83,7 +83,7 @@ pub(crate) fn read(document: &Value) -> Manifest {
     };
     let steps = steps.unwrap_or_default().iter().filter_map(|written| faults.note(step(written))).collect();
     let settings = faults.note(Settings::among(&fields, mode)).unwrap_or_default();
-    Manifest { kind: Kind::Composition, format, settings, names, steps, faults }
+    Manifest { kind: Kind::Composition, format, settings: settings.shared(), names, steps, faults }
 }
 
 fn read_names(fields: &[(&str, &Entry)]) -> Result<Names> {
@@ -167,7 +167,7 @@ pub(crate) fn read_step(written: &Value, format: Format) -> Result<Declared> {
     };
     match misplaced {
         Some(message) => Err(Fault::new(Code::InvalidManifest, span, message)),
-        None => Ok(Declared { operation, controls, written: written.clone(), span, filled: None }),
+        None => Ok(Declared { operation, controls: Arc::new(controls), written: written.clone(), span, filled: None }),
     }
 }
 

@@ -44,13 +44,7 @@ pub(crate) fn read(document: &Value) -> Manifest {
         let operation = Operation::read(key, &value, MODE).transpose()?.filter(|_| !is_empty(&value));
         let span = written_key.span();
         let written = Value::map([Entry { key: Value::string(key, span), value }], span);
-        Ok(operation.map(|operation| Declared {
-            operation,
-            controls: Controls::default(),
-            written,
-            span,
-            filled: None,
-        }))
+        Ok(operation.map(|operation| Declared { operation, controls: Controls::none(), written, span, filled: None }))
     };
     let steps = Operation::keys(Format::Kustomization)
         .filter_map(|key| faults.note(step(key))?)
@@ -63,7 +57,14 @@ pub(crate) fn read(document: &Value) -> Manifest {
         let fault = Fault::new(Code::InvalidManifest, document.span(), "the kustomization is empty");
         faults.absorb(fault.hint("list something to build, or write `resources: []`"));
     }
-    Manifest { kind, format: Format::Kustomization, settings, names: Some(Names::default()), steps, faults }
+    Manifest {
+        kind,
+        format: Format::Kustomization,
+        settings: settings.shared(),
+        names: Some(Names::default()),
+        steps,
+        faults,
+    }
 }
 
 fn kind(kind: &Text, api_version: &Text) -> Result<Kind> {

@@ -69,7 +69,7 @@ impl Conversion<'_> {
         entries.extend(settings.as_map().unwrap_or_default().iter().filter(is_setting).cloned());
         // `helmChartInflationGenerator` has these settings in its entries.
         if let Some(globals) =
-            manifest.settings.helm_globals.filter(|_| entries.iter().all(|it| it.name() != "helmGlobals"))
+            manifest.settings.helm_globals.clone().filter(|_| entries.iter().all(|it| it.name() != "helmGlobals"))
         {
             let homes = [("chartHome", &globals.chart_home), ("configHome", &globals.config_home)];
             let given = homes

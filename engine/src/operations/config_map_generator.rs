@@ -125,13 +125,13 @@ impl Preparer<'_> {
         let needing_base = ["merge", "replace"].into_iter().chain(merges_content.then_some("mergeContent"));
         let behavior = Behavior::named(written);
         // A misspelt `merge` would otherwise be found only if the resource already exists under that very name.
-        let is_strict = self.home.options.checks_behavior;
-        match crate::basics::diagnostic::nearest(written, needing_base) {
-            Some(near) if is_strict && behavior == Behavior::Unspecified => {
+        let may_be_misspelt = self.home.options.checks_behavior && behavior == Behavior::Unspecified;
+        match may_be_misspelt.then(|| crate::basics::diagnostic::nearest(written, needing_base)).flatten() {
+            Some(near) => {
                 let fault = Fault::new(Code::InvalidGenerator, written.span, format!("`{written}` is not a behavior"));
                 Err(fault.hint(format!("did you mean `{near}`?")))
             }
-            _ => Ok(behavior),
+            None => Ok(behavior),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `namePrefix`, and the effect that it shares with `nameSuffix`.
 
-use compose_yaml::Tag;
+use compose_yaml::{Tag, push_tight};
 use ecow::EcoString;
 
 use super::Definition;
@@ -69,7 +69,7 @@ impl Affix {
                 resource.remember_id(author);
                 let past = &mut resource.draft(author).past;
                 let affixes = if self.side == Side::Prefix { &mut past.prefixes } else { &mut past.suffixes };
-                affixes.push(self.text.shared());
+                push_tight(affixes, self.text.shared());
             }
             if field.gvk.selects(&resource.id.gvk) {
                 resource.visit(author, field, Leaf::Scalar, &mut |old, _| {

@@ -179,6 +179,10 @@ impl Shared {
         self.files.read()
     }
 
+    fn known(&self, path: &Path) -> Option<File> {
+        self.files().get(path.as_os_str()).map(|(file, _)| *file)
+    }
+
     fn probe(&self, path: &Path) -> (Status, u64) {
         match self.world.probe(path) {
             Ok(FileType::File(size)) => (Status::File, size),
@@ -213,15 +217,28 @@ impl File {
 
     /// As [`File::at`], for a path that does not count among a root's inputs just for being there.
     pub fn unnoted(db: &dyn Db, path: &Path) -> File {
+        db.shared().known(path).unwrap_or_else(|| File::add(db, path, db.shared().probe(path)))
+    }
+
+    /// False only if nothing is at `path`, and no refresh will follow. Such a path needs no input, and each layer has five.
+    pub fn may_exist(db: &dyn Db, path: &Path) -> bool {
         let shared = db.shared();
-        if let Some((file, _)) = shared.files().get(path.as_os_str()) {
-            return *file;
+        if shared.is_frozen.load(Ordering::Relaxed) && shared.known(path).is_none() {
+            match shared.probe(path) {
+                (Status::Missing, _) => return false,
+                found => _ = File::add(db, path, found),
+            }
         }
-        let (status, size) = shared.probe(path);
+        true
+    }
+
+    fn add(db: &dyn Db, path: &Path, (status, size): (Status, u64)) -> File {
+        let shared = db.shared();
         let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
         let mut files = shared.files.write();
         let id = FileId(files.len() as u32 + 1);
-        let durability = if shared.is_frozen.load(Ordering::Relaxed) { Durability::NEVER_CHANGE } else { Durability::LOW };
+        let durability =
+            if shared.is_frozen.load(Ordering::Relaxed) { Durability::NEVER_CHANGE } else { Durability::LOW };
         let file = File::builder(path, id, status, 0, Mutex::default(), None).durability(Durability::NEVER_CHANGE);
         let file = file.status_durability(durability).revision_durability(durability);
         files.entry(key).or_insert_with(|| (file.new(db), size)).0

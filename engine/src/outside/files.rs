@@ -37,7 +37,14 @@ pub(crate) fn locate(db: &dyn Db, folder: &Path, written: &Path) -> File {
             _ => parts.push(part),
         }
     }
-    follow(db, folder.to_owned(), &parts, &mut 0)
+    follow(db, with_room(folder, written.as_os_str().len()), &parts, &mut 0)
+}
+
+/// A copy to which so many bytes can be added without moving it.
+fn with_room(folder: &Path, room: usize) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + room);
+    path.push(folder);
+    path
 }
 
 fn follow(db: &dyn Db, mut path: PathBuf, parts: &[Component], links: &mut usize) -> File {
@@ -84,7 +91,15 @@ pub(crate) fn present<'n>(
     folder: File,
     names: impl IntoIterator<Item = &'n str>,
 ) -> impl Iterator<Item = (&'n str, File)> {
-    let located = names.into_iter().map(move |name| (name, locate(db, folder.path(db), Path::new(name))));
+    let mut path = with_room(folder.path(db), 32);
+    let names = names.into_iter().filter(move |name| {
+        path.push(name);
+        let may_exist = File::may_exist(db, &path);
+        path.as_mut_os_string().clear();
+        path.push(folder.path(db));
+        may_exist
+    });
+    let located = names.map(move |name| (name, locate(db, folder.path(db), Path::new(name))));
     located.filter(move |(_, file)| *file.status(db) == Status::File)
 }
 

@@ -1,10 +1,14 @@
 //! How much of a resource's history is kept.
 //!
 //! A build that is only printed needs just enough to find stale copies: the versions that a replacement read or wrote,
-//! and the later ones in which those fields changed. The others drop out of the chain, and are freed once no step is left
+//! and the later ones in which those fields changed, each with only those fields. The others drop out of the chain, and are freed once no step is left
 //! to read them.
 
 use std::sync::Arc;
+
+use compose_yaml::{Entry, Value, push_tight};
+use ecow::EcoVec;
+use smallvec::SmallVec;
 
 use super::{Resource, Stamp, Version};
 use crate::field::{Location, Segment};
@@ -23,9 +27,21 @@ pub(crate) enum History {
 
 impl Resource {
     /// What a version that `step` makes from this one points back to.
-    pub(super) fn kept_by(&self, step: &Stamp) -> Option<&Resource> {
-        let may_go = step.keeps == History::ForWarnings && self.by.keeps == History::ForWarnings;
-        if may_go && !self.matters() { self.previous.as_ref() } else { Some(self) }
+    pub(super) fn kept_by(&self, step: &Stamp) -> Option<Resource> {
+        match step.keeps == History::ForWarnings && self.by.keeps == History::ForWarnings {
+            true if self.watched.len() > MOST_WATCHED => Some(self.clone()),
+            true if self.matters() => Some(self.cut_down_to(&self.watched)),
+            true => self.previous.clone(),
+            false => Some(self.clone()),
+        }
+    }
+
+    /// This version with only these fields of its document, so that later steps need not copy the others.
+    pub fn cut_down_to(&self, fields: &[Location]) -> Resource {
+        let mut version = Version::clone(self);
+        version.document = only(&self.document, &SmallVec::from_iter(fields.iter().map(|field| &field.0[..])));
+        version.first_span = self.previous.is_none().then(|| self.span());
+        Resource(Arc::new(version))
     }
 
     /// This version, marked to stay in the history with each later one that changes a field that `step` has read. `None`
@@ -53,13 +69,29 @@ impl Version {
 
     /// An item may move, so all of its list is watched.
     fn watch(&mut self, field: &Location) {
-        let keys = field.0.iter().take_while(|part| matches!(part, Segment::Key(_)));
-        self.watched.push(Location(keys.cloned().collect()));
+        let keys = field.0.iter().take_while(|part| matches!(part, Segment::Key(_))).count();
+        push_tight(&mut self.watched, Location(field.0[..keys].to_vec()));
     }
 
     fn matters(&self) -> bool {
         let Some(previous) = &self.previous else { return !self.watched.is_empty() };
-        self.watched.len() > previous.watched.len().min(MOST_WATCHED)
+        self.watched.len() > previous.watched.len()
             || self.watched.iter().any(|field| field.get(&self.document) != field.get(&previous.document))
     }
+}
+
+/// What these paths lead to in a value, with the maps on the way. A list is kept whole.
+fn only(value: &Value, paths: &SmallVec<[&[Segment]; MOST_WATCHED]>) -> Value {
+    if paths.iter().any(|path| path.is_empty()) || value.as_map().is_none() {
+        return value.clone();
+    }
+    let mut kept = EcoVec::new();
+    for Entry { key, value } in value.as_map().unwrap_or_default() {
+        let through = paths.iter().filter(|path| matches!(&path[0], Segment::Key(name) if name == key.text()));
+        let below: SmallVec<_> = through.map(|path| &path[1..]).collect();
+        if !below.is_empty() {
+            push_tight(&mut kept, Entry { key: key.clone(), value: only(value, &below) });
+        }
+    }
+    Value::map(kept, value.span())
 }

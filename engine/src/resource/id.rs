@@ -88,10 +88,24 @@ impl Former {
 }
 
 fn fields(document: &Value) -> [Option<&Value>; 4] {
-    let metadata = document.get("metadata");
-    let inner = |key| metadata.and_then(|metadata| metadata.get(key));
-    [document.get("apiVersion"), document.get("kind"), inner("name"), inner("namespace")]
-        .map(|field| field.filter(|value| !value.is_null()))
+    // One pass over each map, from the end, so that the first of a repeated key counts.
+    let [mut api_version, mut kind, mut metadata, mut name, mut namespace] = [None; 5];
+    for entry in document.as_map().unwrap_or_default().iter().rev() {
+        match entry.name() {
+            "apiVersion" => api_version = Some(&entry.value),
+            "kind" => kind = Some(&entry.value),
+            "metadata" => metadata = Some(&entry.value),
+            _ => {}
+        }
+    }
+    for entry in metadata.and_then(Value::as_map).unwrap_or_default().iter().rev() {
+        match entry.name() {
+            "name" => name = Some(&entry.value),
+            "namespace" => namespace = Some(&entry.value),
+            _ => {}
+        }
+    }
+    [api_version, kind, name, namespace].map(|field| field.filter(|value| !value.is_null()))
 }
 
 fn text(value: Option<&Value>) -> &str {

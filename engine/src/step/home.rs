@@ -2,6 +2,8 @@
 //!
 //! A manifest's format only chooses the [`StepOptions`] of its steps. No operation asks which format it was written in.
 
+use std::sync::Arc;
+
 use compose_yaml::Span;
 
 use crate::decode::settings::Settings;
@@ -17,7 +19,7 @@ pub(crate) struct Home {
     /// For reading a step again when an override has patched it.
     pub format: Format,
     pub options: StepOptions,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

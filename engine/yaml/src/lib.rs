@@ -13,6 +13,7 @@ pub mod rearrange;
 mod resolve;
 mod scan;
 pub mod splice;
+mod tight;
 mod timestamp;
 mod value;
 mod write;
@@ -26,6 +27,7 @@ pub use read::{
     read_range, read_strict, read_verbatim, reads_as_another_type, split_documents,
 };
 pub use resolve::resolve;
+pub use tight::push_tight;
 pub use value::{Entry, FileId, Shape, Span, Style, Tag, Value};
 pub use write::{
     MAX_PRINTED, Placeholders, decode_as_json, print, print_halves, print_with, reread_as_json, reread_string,

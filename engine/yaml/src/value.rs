@@ -14,6 +14,7 @@ use ecow::{EcoString, EcoVec};
 
 use self::notes::Noted;
 use self::unread::Unread;
+use crate::tight::{push_tight, unshared};
 
 /// Names a file. The reader's caller assigns the numbers; zero is no file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -276,7 +277,7 @@ impl Value {
 
     #[inline]
     pub fn list_mut(&mut self) -> Option<&mut EcoVec<Value>> {
-        if let Repr::List { items, .. } = &mut self.0 { Some(items) } else { None }
+        if let Repr::List { items, .. } = &mut self.0 { Some(unshared(items)) } else { None }
     }
 
     #[inline]
@@ -284,7 +285,16 @@ impl Value {
         if let Repr::Unread { map, style, span } = &self.0 {
             self.0 = Repr::Map { entries: map.entries().clone(), style: *style, span: *span };
         }
-        if let Repr::Map { entries, .. } = &mut self.0 { Some(entries) } else { None }
+        if let Repr::Map { entries, .. } = &mut self.0 { Some(unshared(entries)) } else { None }
+    }
+
+    /// Adds a field at the end, if this is a map.
+    pub fn push_field(&mut self, entry: Entry) -> Option<()> {
+        match &mut self.0 {
+            Repr::Map { entries, .. } => push_tight(entries, entry),
+            _ => self.map_mut()?.push(entry),
+        }
+        Some(())
     }
 
     /// The index of the first field with this key, if this is a map that has one.
@@ -318,12 +328,12 @@ impl Value {
 
     /// Replaces or appends a field. A value that is not a map becomes one first.
     pub fn set(&mut self, key: &str, value: Value) {
-        match self.get_mut(key) {
-            Some(slot) => *slot = value,
-            None => match self.map_mut() {
-                Some(entries) => entries.push(Entry::new(key, value)),
-                None => *self = Value::map([Entry::new(key, value)], self.span()),
-            },
+        if let Some(slot) = self.get_mut(key) {
+            *slot = value;
+        } else if self.as_map().is_some() {
+            self.push_field(Entry::new(key, value));
+        } else {
+            *self = Value::map([Entry::new(key, value)], self.span());
         }
     }
 
@@ -375,10 +385,6 @@ impl Value {
             (Repr::List { items: a, .. }, Repr::List { items: b, .. }) => std::ptr::eq(&a[..], &b[..]),
             (Repr::Map { entries: a, .. }, Repr::Map { entries: b, .. }) => std::ptr::eq(&a[..], &b[..]),
             (Repr::Unread { map: a, .. }, Repr::Unread { map: b, .. }) => Arc::ptr_eq(a, b),
-            (Repr::Unread { map, .. }, Repr::Map { entries, .. })
-            | (Repr::Map { entries, .. }, Repr::Unread { map, .. }) => {
-                map.entries.get().is_some_and(|read| std::ptr::eq(&read[..], &entries[..]))
-            }
             _ => false,
         }
     }

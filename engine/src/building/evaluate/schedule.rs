@@ -188,7 +188,11 @@ struct Progress<'a, 'db> {
 impl Progress<'_, '_> {
     /// Hands a transform or import the result that it alone has yet to read. They read it once, as an include does not.
     fn offer_inputs(&self, db: &Database, node: Node, job: NodeIndex) {
-        let (Some(unread), Task::Step { role: Role::Transform(_) | Role::Import(_), .. }) = (&self.unread, node.task(db)) else { return };
+        let (Some(unread), Task::Step { role: Role::Transform(_) | Role::Import(_), .. }) =
+            (&self.unread, node.task(db))
+        else {
+            return;
+        };
         for input in self.graph.neighbors_directed(job, Incoming) {
             if let (1, Job::Run(node)) = (unread[input.index()].load(Ordering::Acquire), self.graph[input].0) {
                 outcome(db, node).iter().for_each(|outcome| outcome.flow.expect_last_read());

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
 use super::search::Search;
-use super::{Context, Node, Task};
+use super::{Context, Merge, Node, Task};
 use crate::basics::diagnostic::Result;
 use crate::manifest::Scope;
 use crate::outside::db::Db;
@@ -166,7 +166,7 @@ impl<'a, 'db> Joins<'a, 'db> {
             let merge = Node::new(
                 self.db,
                 key,
-                Task::Merge { base, left, right, context: context.clone(), options: self.options },
+                Task::Merge(Box::new(Merge { base, left, right, context: context.clone(), options: self.options })),
             );
             self.nodes.push(merge);
             joined.push(merge);

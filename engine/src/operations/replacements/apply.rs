@@ -93,7 +93,7 @@ impl Replacement {
         for ((source, field, _), (_, slot)) in reading.fields.iter_mut().zip(&found) {
             if let Some(watched) = context.get(*slot).watched_by(context.author().stamp, field) {
                 context.set.put(*slot, Some(watched));
-                *source = context.as_source(*slot).clone();
+                *source = context.as_source(*slot).cut_down_to(std::slice::from_ref(field));
             }
         }
         for target in &self.targets {

@@ -19,7 +19,7 @@ pub(crate) struct Unread {
     lines: Range<usize>,
     /// Where the keys stand.
     pub column: usize,
-    pub(super) entries: OnceLock<EcoVec<Entry>>,
+    entries: OnceLock<EcoVec<Entry>>,
 }
 
 impl Unread {
