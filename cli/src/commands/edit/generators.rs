@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use compose_engine::{Engine, FileType, Options, World};
-use compose_yaml::Value;
+use compose_yaml::{Span, Value};
 
 use super::manifest::Manifest;
 use super::steps::Position;
-use super::{paths, refuse, values, warn};
+use super::{expressions, paths, refuse, values, warn};
 use crate::disk::Disk;
 use crate::failure::{Failure, Outcome};
 
@@ -165,6 +165,8 @@ impl Set {
             let Some((name, _)) = literal.split_once('=') else { return refuse("--from-literal takes KEY=VALUE") };
             let has_key = |item: &&mut Value| item.text().split_once('=').is_some_and(|(key, _)| key == name);
             match values::items_mut(values::field(entry, "literals")).iter_mut().find(has_key) {
+                // Without a span it counts as new text, and so is not taken for an expression.
+                Some(item) if expressions::is_in(&values::string(literal)) => *item = values::string(literal),
                 Some(item) => *item = item.with_text(literal.as_str(), item.span()),
                 None => return refuse(format!("`{}` has no literal `{name}`; `edit add` adds one", self.name)),
             }
@@ -210,12 +212,18 @@ fn find<'a>(manifest: &'a mut Manifest, key: &'static str, name: &str, namespace
 
 /// Builds the generator alone, which finds a repeated key, a bad literal and a file that it may not read.
 fn try_out(manifest: &Manifest, key: &'static str, mut entry: Value) -> Outcome<()> {
+    // What the manifest already says may use its parameters, which have no values here.
+    let mut own_expression = |it: &Value| (expressions::is_in(it) && it.span() != Span::NONE).then(|| it.clone());
+    if manifest.has_expressions() && entry.map_scalars(&mut own_expression).is_some() {
+        return Ok(());
+    }
     let mut trial = Manifest::new(manifest.path.clone(), "")?;
     for kept in ["apiVersion", "kind", "supersedes"].into_iter().filter(|_| manifest.is_composition()) {
         values::set_text(&mut trial.document, kept, values::text(&manifest.document, kept));
     }
     values::unset(&mut entry, "behavior");
     trial.append(key, Position::Early, entry);
+    expressions::guard(&mut trial, &values::map(), true)?;
     let world = Trial { disk: Disk::new()?, text: trial.rewritten()?.text, path: trial.path };
     // The places in the diagnostics are in a text that the user never sees.
     let reason = |error: compose_engine::Error| Failure::Other(error.diagnostics[0].message.clone());
