@@ -160,11 +160,14 @@ impl Walk<'_> {
         let [namespace, name] = ["namespace", "name"].map(|key| object.text_at(&["metadata", key]));
         let (label, span) =
             (format!("{kind}/{namespace}/{name}"), object.at(&["metadata", "name"]).map_or(Span::NONE, Value::span));
-        if trail.contains(&label) || trail.len() > DEEPEST {
+        if trail.contains(&label) {
             return;
         }
         let is_set = Kind::of(&object) == Some(Kind::ApplicationSet);
         let (deploys, generated) = match is_set {
+            _ if trail.len() > DEEPEST => {
+                (Err(unknown(span, format!("it is deployed through more than {DEEPEST} others"))), Vec::new())
+            }
             true => match argo_cd::applications(self.repository, &object) {
                 Ok((applications, unknown)) => (Ok(Deploys { sources: Vec::new(), unknown }), applications),
                 Err(fault) => (Err(fault), Vec::new()),
