@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Removes the files that it wrote to OUT earlier for roots that are gone
     #[arg(long, requires = "out_dir")]
     prune: bool,
-    /// Keeps running, and rebuilds what each edit affects
+    /// With --out-dir: keeps running, and rebuilds what each edit affects
     #[arg(long, requires = "out_dir")]
     watch: bool,
     /// Reports the time and the cache hits of each step

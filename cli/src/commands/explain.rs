@@ -17,7 +17,7 @@ use crate::terminal::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The layer's folder
+    /// The layer's folder, or @NAME
     #[arg(value_name = "DIR")]
     root: PathBuf,
     /// The resource, by its present name or a former one. KIND may be in any case, plural or short, and may end in .GROUP

@@ -22,7 +22,7 @@ In a drawing, a frame is a layer, and the folder at its end is the import or inc
 arrow is written with `after` or `before`; a thin one follows from the listed order. Global steps are orange, and are \
 drawn where they run: after every layer step of the build, or of a sealed import.")]
 pub struct Arguments {
-    /// The layer's folder
+    /// The layer's folder, or @NAME
     #[arg(value_name = "DIR", default_value = ".")]
     root: PathBuf,
     /// Prints a drawing for Graphviz: compose graph --dot | dot -Tsvg > graph.svg

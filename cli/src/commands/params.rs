@@ -14,7 +14,7 @@ use crate::terminal::{print, tell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The layer's folder
+    /// The layer's folder, or @NAME
     #[arg(value_name = "DIR", default_value = ".")]
     root: PathBuf,
     /// Prints a JSON Schema for a file of its values

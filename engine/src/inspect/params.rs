@@ -5,6 +5,7 @@ use std::path::Path;
 use compose_yaml::Span;
 use serde_json::{Map, Value, json};
 
+use crate::basics::code::Code;
 use crate::building::engine::Engine;
 use crate::building::report::Error;
 use crate::decode::Raw;
@@ -12,14 +13,20 @@ use crate::expression::params::schema::Type;
 use crate::expression::params::{Param, Schema};
 use crate::expression::placed_at;
 use crate::manifest::load::{editable_manifest, values};
+use crate::repository;
 
 impl Engine {
     /// The JSON Schema (draft 7) of the values that the layer in the folder `root` takes. A secret parameter is
     /// `writeOnly`, and shows no default, choices or example. Only the manifest is read.
     pub fn values_schema(&self, root: impl AsRef<Path>) -> Result<String, Error> {
         self.with_db(|db| {
-            let folder = crate::repository::folder(db, root.as_ref())?;
-            editable_manifest(db, folder)?;
+            let folder = repository::folder(db, root.as_ref())?;
+            // A controller can deploy a folder that has no manifest.
+            let is_deployed = || repository::layer(db, root.as_ref()).is_ok_and(|it| it.folder.deployed(db).is_some());
+            match editable_manifest(db, folder) {
+                Err(fault) if fault.code == Code::NoManifest && is_deployed() => {}
+                found => _ = found?,
+            }
             let params = values::params(db, folder).map_or(&[][..], |(params, _)| &params.0);
             let property = |Param { name, schema }: &Param| (name.to_string(), describe(schema, schema.holds_secret()));
             let required = params.iter().filter(|param| param.schema.default.is_none());
