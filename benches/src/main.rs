@@ -4,6 +4,7 @@ mod bench;
 mod commands;
 mod controllers;
 mod each;
+mod earlier;
 mod editing;
 mod growth;
 mod helm;
@@ -154,6 +155,15 @@ enum Command {
         #[arg(long, default_value_t = TENANTS)]
         size: usize,
     },
+    /// Build generated trees, and any roots, with compose against an earlier release of it
+    Earlier {
+        /// That release's binary
+        binary: PathBuf,
+        /// A folder to search, or a tab-separated list with a `dir` column and perhaps `flags`
+        source: Option<PathBuf>,
+        #[arg(long, default_value_t = MEDIUM)]
+        size: usize,
+    },
     /// Edit each leaf overlay of a repository through `compose lsp`, against a cold `validate ./...`
     Lsp { folder: PathBuf },
     /// Write a generated tree, whose root is OUT/root
@@ -196,6 +206,10 @@ fn run(options: &Options, command: &Command, filter: Option<&str>) -> Result<Exi
         Command::Watch { size } => watch::rebuild(&alone()?, *size)?,
         Command::Review { size } => review::since_a_commit(&alone()?, *size)?,
         Command::Controllers { size } => controllers::growth(&alone()?, *size)?,
+        Command::Earlier { binary, source, size } => {
+            let roots = source.as_ref().map(|source| Roots::find(source, filter.unwrap_or_default())).transpose()?;
+            earlier::against(&alone()?, &locate(binary)?, roots.as_ref(), *size)?;
+        }
         Command::Lsp { folder } => editing::against_validate(&alone()?, folder, filter.unwrap_or_default())?,
         Command::Generate { shape, size, out } => shape.write(empty(out)?, *size)?,
         Command::GenerateList { shape, items, out } => shape.write(empty(out)?, *items)?,
