@@ -14,12 +14,14 @@ use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
-/// Starting the pool takes about as long as this, and most small roots are built sooner.
-const WORTH_THREADS: Duration = Duration::from_micros(1000);
+/// Starting and ending the pool takes a third of this, and most roots are built sooner.
+const WORTH_THREADS: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1 } else { 3 });
+/// Reading so many bytes takes about that long.
+pub(crate) const MANY_BYTES: usize = if cfg!(debug_assertions) { 128 << 10 } else { 512 << 10 };
 /// From this many resources on, one step's work is spread over the pool.
 pub(crate) const MANY_RESOURCES: usize = 512;
 /// A document of this many bytes is read, and printed, in two halves. With debug assertions, those of the tests are too.
-pub(crate) const LARGE_DOCUMENT: usize = if cfg!(debug_assertions) { 2 << 10 } else { 192 << 10 };
+pub(crate) const LARGE_DOCUMENT: usize = if cfg!(debug_assertions) { 2 << 10 } else { MANY_BYTES };
 const STACK_BYTES: usize = 16 << 20;
 
 thread_local! {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::limits::{self, Meter};
-use crate::basics::threads::{LARGE_DOCUMENT, MANY_RESOURCES, Threads};
+use crate::basics::threads::{LARGE_DOCUMENT, MANY_BYTES, MANY_RESOURCES, Threads};
 use crate::building::finish::Finished;
 use crate::building::provenance::secrets::SecretField;
 use crate::building::report::Diagnostic;
@@ -140,7 +140,7 @@ pub(crate) fn print(threads: &Threads, finished: &Finished, last: &Reuse<Documen
     };
     let compute = |indices: Vec<usize>| {
         let bytes = indices.iter().map(|index| size_hint(&resources[*index])).sum::<usize>();
-        let is_large = indices.len() >= MANY_RESOURCES || bytes > 256 << 10;
+        let is_large = indices.len() >= MANY_RESOURCES || bytes > MANY_BYTES;
         threads.map_if(is_large, &indices, |index| print(&resources[*index], bytes))
     };
     let documents = last.answers(&(), resources.iter(), compute);

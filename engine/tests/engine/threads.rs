@@ -48,13 +48,13 @@ impl World for Rendezvous {
 fn two_branches_run_at_the_same_time() {
     let files = memory(&[
         ("a/kustomization.yaml", "resources: [large.yaml]"),
-        ("a/large.yaml", &config_maps("a", 1600)),
+        ("a/large.yaml", &config_maps("a", 6400)),
         ("b/kustomization.yaml", "resources: [large.yaml]"),
-        ("b/large.yaml", &config_maps("b", 1600)),
+        ("b/large.yaml", &config_maps("b", 6400)),
         ("all/composition.yaml", &composition("- import: ../a\n- import: ../b")),
     ]);
     let engine = Engine::new(Rendezvous { files, arrived: Mutex::new(0), arrival: Condvar::new() }, options(2));
-    assert_eq!(engine.build("all").unwrap().to_yaml().matches("kind: ConfigMap").count(), 3200);
+    assert_eq!(engine.build("all").unwrap().to_yaml().matches("kind: ConfigMap").count(), 12800);
 }
 
 const TENANTS: usize = 8;

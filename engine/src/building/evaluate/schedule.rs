@@ -16,7 +16,7 @@ use super::jobs::{Job, Jobs, Wait, jobs};
 use super::{action, import_check, outcome};
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::limits::{self, Meter};
-use crate::basics::threads::Tasks;
+use crate::basics::threads::{MANY_BYTES, Tasks};
 use crate::building::lower::{Layer, Node, Role, Task, plan};
 use crate::manifest::load::summary::summary;
 use crate::manifest::load::{Instance, instantiated, loaded, may_fetch, values};
@@ -237,6 +237,6 @@ impl Tasks for Progress<'_, '_> {
     }
 
     fn is_heavy(&self, (_, weight): &Self::Task) -> bool {
-        *weight >= 4 * LARGE_FILE
+        *weight >= MANY_BYTES as u64
     }
 }

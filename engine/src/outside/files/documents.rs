@@ -10,13 +10,12 @@ use std::sync::Arc;
 
 use compose_yaml::{Beside, Dialect, FileId, Source, Span, Value};
 
-use super::LARGE_FILE;
 use super::content::{content, decoded};
 use super::shift::Shift;
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::limits::Extent;
-use crate::basics::threads::LARGE_DOCUMENT;
+use crate::basics::threads::{LARGE_DOCUMENT, MANY_BYTES};
 use crate::outside::db::{Bytes, Db, File, Reading};
 use crate::text::unpack::unpack;
 
@@ -120,7 +119,7 @@ fn read_resources(db: &dyn Db, file: File, bytes: &Bytes) -> Result<Vec<Value>> 
     let read = |range: &Range<usize>| {
         source.read(range.clone(), (range.len() > LARGE_DOCUMENT.max(text.len() / 3)).then_some(beside))
     };
-    let documents = threads.map_if(text.len() as u64 > 4 * LARGE_FILE, &ranges, read);
+    let documents = threads.map_if(text.len() > MANY_BYTES, &ranges, read);
     unpack(documents.into_iter().collect::<Result<_, _>>()?)
 }
 
@@ -128,11 +127,18 @@ fn is_utf16(bytes: &[u8]) -> bool {
     matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
 
-/// A warning if [`parsed_file`], which the caller has asked for, leaves documents out. kustomize does not see the `---` lines of a UTF-16 file, or of
-/// one whose lines end in a carriage return alone.
+/// A warning if [`parsed_file`] leaves documents out. kustomize does not see the `---` lines of a UTF-16 file, or of one
+/// whose lines end in a carriage return alone.
 pub(crate) fn lost_documents(db: &dyn Db, file: File) -> Option<Fault> {
-    let bytes = file.last_read(db).lock()[Reading::Resources as usize].clone()?;
-    let (bytes, id) = (&bytes, file.id_for(db, Reading::Resources));
+    // A query of its own, so that an edit which leaves the answer as it is reruns no step.
+    #[salsa::tracked]
+    fn lost(db: &dyn Db, file: File) -> Option<Box<Fault>> {
+        first_lost(content(db, file).as_ref().ok()?, file.id(db)).map(Box::new)
+    }
+    lost(db, file).as_deref().cloned()
+}
+
+fn first_lost(bytes: &[u8], id: FileId) -> Option<Fault> {
     let (what, remedy) = match memchr::memchr2(b'\n', b'\r', bytes) {
         _ if is_utf16(bytes) => ("a UTF-16 file", "as UTF-8"),
         Some(end) if memchr::memchr(b'\n', &bytes[end..]).is_none() => ("a file with CR line ends", "with LF or CRLF"),
