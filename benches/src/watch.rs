@@ -44,7 +44,10 @@ pub(crate) fn rebuild(bench: &Bench, size: usize) -> Result<()> {
         &format!("`--watch` on wide at size {size}"),
         &["Rebuild", "Cold build", "After one edit", "Speed-up"],
     );
-    for (name, warm) in [("As compose reports it", median(reported)), ("From the edit to the report", median(waited))] {
+    let first = ("The first edit to the file, as compose reports it", reported[0]);
+    for (name, warm) in
+        [("As compose reports it", median(reported)), ("From the edit to the report", median(waited)), first]
+    {
         table::row(name, &[millis(cold), millis(warm), times(cold.div_duration_f64(warm))]);
     }
     Ok(())

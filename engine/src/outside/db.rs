@@ -26,6 +26,11 @@ use crate::outside::remote::Fetched;
 use crate::outside::secrets::SecretValues;
 use crate::outside::world::{FileType, World};
 
+/// After an edit, salsa checks every result that depends on a path which is likely to change. Beyond so many paths that
+/// takes longer than the steps, so later ones count as unlikely until they first do. That first edit reruns all that
+/// depends on the path, even for a comment. With debug assertions, the larger trees of the tests come this way.
+const MANY_PATHS: usize = if cfg!(debug_assertions) { 256 } else { 4096 };
+
 /// An absolute path whose folders hold no links.
 #[salsa::input(debug)]
 pub(crate) struct File {
@@ -166,10 +171,10 @@ impl Database {
             let index = file.id(self).0 as usize - 1;
             self.shared.files.write()[index].1 = size;
             if *file.status(self) != status {
-                file.set_status(self).to(status);
+                file.set_status(self).with_durability(Durability::LOW).to(status);
             }
             let revision = file.revision(self) + 1;
-            file.set_revision(self).to(revision);
+            file.set_revision(self).with_durability(Durability::LOW).to(revision);
         }
     }
 }
@@ -237,8 +242,11 @@ impl File {
         let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
         let mut files = shared.files.write();
         let id = FileId(files.len() as u32 + 1);
-        let durability =
-            if shared.is_frozen.load(Ordering::Relaxed) { Durability::NEVER_CHANGE } else { Durability::LOW };
+        let durability = match shared.is_frozen.load(Ordering::Relaxed) {
+            true => Durability::NEVER_CHANGE,
+            false if files.len() < MANY_PATHS => Durability::LOW,
+            false => Durability::HIGH,
+        };
         let file = File::builder(path, id, status, 0, Mutex::default(), None).durability(Durability::NEVER_CHANGE);
         let file = file.status_durability(durability).revision_durability(durability);
         files.entry(key).or_insert_with(|| (file.new(db), size)).0
