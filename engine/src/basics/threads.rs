@@ -82,6 +82,11 @@ impl Threads {
         }
     }
 
+    /// Whether one part of some work would still be running well after the other threads have done the rest.
+    pub fn outlasts_the_rest(&self, part: usize, all: usize) -> bool {
+        self.pool().is_some_and(|pool| 3 * part * pool.current_num_threads() > 4 * all)
+    }
+
     /// Runs a pure job, and offers another to the pool meanwhile. Without a pool that one is not run.
     pub fn beside(&self, own: &mut dyn FnMut(), offered: &(dyn Fn() + Sync)) {
         match self.pool() {

@@ -123,7 +123,7 @@ pub(crate) fn print(threads: &Threads, finished: &Finished, last: &Reuse<Documen
         let (document, bytes) = (&resource.document, size_hint(resource));
         let mut yaml = String::with_capacity(bytes);
         let beside: Beside = &|own, offered| threads.beside(own, offered);
-        let result = match bytes > LARGE_DOCUMENT.max(all_bytes / 3) {
+        let result = match bytes > LARGE_DOCUMENT && threads.outlasts_the_rest(bytes, all_bytes) {
             true => compose_yaml::print_halves(document, finished.placeholders, &mut yaml, beside),
             false => compose_yaml::print_with(document, finished.placeholders, &mut yaml),
         };

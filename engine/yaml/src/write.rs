@@ -17,6 +17,6 @@ pub use self::ahead::print_halves;
 pub(crate) use json::survives_json;
 pub use json::{through_json, to_json, write_json_string};
 pub(crate) use order::plainly_precedes;
-pub(crate) use print::{MAX_COPIED_SCALAR, print_inside};
+pub(crate) use print::{MAX_COPIED_SCALAR, WIDTH, print_inside};
 pub use print::{MAX_PRINTED, Placeholders, print, print_with};
 pub use reread::{decode_as_json, reread_as_json, reread_string};

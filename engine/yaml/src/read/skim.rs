@@ -2,8 +2,9 @@
 //!
 //! Skimming follows the printer's layout, and stops at anything else: a comment, an empty line, keys out of order, an
 //! anchor. It never reports an error. The maps that it finished before it stopped are kept, and the ordinary reader takes
-//! what is around them, so no line is skimmed twice. Any scalar but a single word is read and printed by the ordinary
-//! code, and must come out as it stands.
+//! what is around them, so no line is skimmed twice.
+
+mod scalar;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -11,11 +12,10 @@ use std::sync::Arc;
 use ecow::EcoVec;
 
 use super::cursor::{Context, Indent, Reader};
-use super::properties::Properties;
 use super::{Dialect, MAX_DEPTH, Spans};
 use crate::resolve::resolve_v2;
-use crate::write::{MAX_COPIED_SCALAR, plainly_precedes, print_inside, survives_json};
-use crate::{Entry, FileId, Quoted, Tag, Value, scan};
+use crate::write::plainly_precedes;
+use crate::{Entry, FileId, Tag, Value, scan};
 
 /// Steps look at most of a short document, and at the top of a long one. With debug assertions every map is skimmed, so
 /// that the documents of the tests are.
@@ -65,6 +65,12 @@ pub(crate) fn entries(lines: &str, file: FileId, offset: usize) -> EcoVec<Entry>
     std::mem::take(map.map_mut().expect("only maps are skimmed"))
 }
 
+/// Whether plain text that starts with a letter is a string to go-yaml v2, and so to v3.
+#[inline]
+fn is_string(text: &str) -> bool {
+    text.len() > "false".len() || resolve_v2(text) == Tag::Str
+}
+
 impl<'a> Reader<'a> {
     /// The map whose first key starts this line, if it can stay as text.
     pub(super) fn skimmed(&mut self) -> Option<Value> {
@@ -97,7 +103,7 @@ impl<'a> Reader<'a> {
         // Each map may hold a list.
         self.depth = Some(self.depth + 2).filter(|depth| *depth <= MAX_DEPTH)?;
         loop {
-            let key = self.word().filter(|key| key.len() <= MAX_KEY && resolve_v2(key) == Tag::Str)?;
+            let key = self.word().filter(|key| key.len() <= MAX_KEY && is_string(key))?;
             if !plainly_precedes(std::mem::replace(&mut last, key), key) {
                 return None;
             }
@@ -132,34 +138,6 @@ impl<'a> Reader<'a> {
             }
         }
         Some(())
-    }
-
-    /// A scalar, `{}` or `[]`, in the collection at `column`.
-    fn skim_scalar(&mut self, column: Indent) -> Option<()> {
-        let (start, line_start) = (self.at, self.line_start);
-        let is_as_printed = |word: &&str| resolve_v2(word) == Tag::Str || matches!(*word, "true" | "false");
-        let is_empty = |text: &&str| matches!(*text, "{}" | "[]");
-        if let Some(word) = self.word().filter(is_as_printed).or(self.text.get(start..start + 2).filter(is_empty))
-            && self.byte(start + word.len()) == b'\n'
-            && word.len() <= MAX_COPIED_SCALAR
-        {
-            (self.token_end, self.at) = (start + word.len(), start + word.len() + 1);
-            if self.skim_indentation()? <= column {
-                return Some(());
-            }
-            (self.at, self.line_start) = (start, line_start);
-        }
-        let scalar = match self.peek() {
-            b'|' => self.block_scalar(column).ok()?,
-            // These can define or use anchors.
-            b'[' | b'{' | b'*' | ..=b' ' => return None,
-            _ => self.inline_node(column, Properties::NONE, Context::Block).ok()?,
-        };
-        let is_plain_data = scalar.text().len() <= MAX_COPIED_SCALAR && scalar.note::<Quoted>().is_none();
-        print_inside(&self.text[line_start..start], &scalar, column as usize + 2, &mut self.skim.printed).ok()?;
-        let is_as_printed = self.text.get(line_start..self.line_start) == Some(&self.skim.printed);
-        let ends_line = self.token_end + 1 == self.line_start;
-        (is_plain_data && is_as_printed && ends_line && survives_json(&scalar) && self.is_at_token()).then_some(())
     }
 
     /// Moves from the start of a line to its first token, and gives that one's column.

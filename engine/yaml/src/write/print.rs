@@ -12,7 +12,7 @@ use super::text::{Lines, UNLIMITED};
 use crate::resolve::parse_int;
 use crate::{Entry, Error, ErrorKind, Shape, Style, Value, number, placeholder};
 
-const WIDTH: usize = 80;
+pub(crate) const WIDTH: usize = 80;
 
 /// How many bytes may be printed.
 pub const MAX_PRINTED: usize = 256 << 20;

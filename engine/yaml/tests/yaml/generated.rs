@@ -218,6 +218,7 @@ fn two_threads_read_and_print_what_one_does() {
 fn schema(rng: &mut Rng, depth: usize) -> Value {
     const KEYS: &str = "type items properties a a1 a02 a10 A x-k8s.io/key description enum format required name";
     const ODD: &str = "y On null true 1 1000000 0x1F 1.50 1e3 ${A} $ref a:b 1:30 << = 2001-02-03 é 0o+7";
+    const GAPS: [&str; 12] = [": ", ":", "\n", "\n\n", "\n  ", "  ", " \n", " #", "#", " - ", " é ", "\t"];
     let pick = |rng: &mut Rng, words: &'static str| rng.choice(Vec::from_iter(words.split(' '))).unwrap();
     let child = |rng: &mut Rng| match rng.u8(..if depth == 0 { 30 } else { 60 }) {
         0 => scalar(rng),
@@ -225,9 +226,9 @@ fn schema(rng: &mut Rng, depth: usize) -> Value {
         2 => Value::string(pick(rng, ODD), Span::NONE),
         3 => rng.choice([Value::empty_map(Span::NONE), Value::empty_list(Span::NONE)]).unwrap(),
         4..14 => {
-            let gap = |rng: &mut Rng| rng.choice([" ", " ", " ", " ", " ", " ", ": ", "\n", "\n\n", ". "]).unwrap();
+            let gap = |rng: &mut Rng| rng.choice([" "; 30].into_iter().chain(GAPS).collect::<Vec<_>>()).unwrap();
             let words = (0..rng.usize(..20)).map(|_| [pick(rng, KEYS), gap(rng)].concat());
-            Value::string(words.collect::<String>() + "end", Span::NONE)
+            Value::string(words.collect::<String>() + rng.choice(["end", "end", "end\n", ""]).unwrap(), Span::NONE)
         }
         14..30 => Value::string(pick(rng, KEYS), Span::NONE),
         _ => schema(rng, depth - 1),
@@ -252,7 +253,13 @@ fn disturb(rng: &mut Rng, text: &mut String) {
     let end = text[at..].find('\n').map_or(text.len(), |found| at + found + 1);
     let line = text[start..end].to_owned();
     let indented = |text: &str| line[..line.len() - line.trim_start().len()].to_owned() + text;
-    let new = match rng.u8(..9) {
+    let new = match rng.u8(..11) {
+        // The line is folded a word early, or a word late.
+        9 => line.rsplit_once(' ').map_or(line.clone(), |(rest, word)| format!("{rest}\n{}", indented(word))),
+        10 => {
+            let joined = text[end..].len() - text[end..].trim_start().len();
+            return text.replace_range(end - usize::from(line.ends_with('\n'))..end + joined, " ");
+        }
         0 => line.repeat(2),
         1 => format!("  {line}"),
         2 => line.replacen("  ", "", 1),
