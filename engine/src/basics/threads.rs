@@ -128,7 +128,7 @@ impl Threads {
     /// Runs tasks, the last one first, until none is left. The calling thread takes part.
     pub fn drain<W: Tasks>(&self, tasks: &W, handle: &W::Handle, mut ready: Vec<W::Task>) {
         let started = Instant::now();
-        let mut heavy = ready.iter().any(|task| tasks.is_heavy(task));
+        let mut heavy = ready.len() >= MANY_RESOURCES || ready.iter().any(|task| tasks.is_heavy(task));
         let pool = loop {
             let worthwhile = ready.len() > 1 && (heavy || started.elapsed() > WORTH_THREADS);
             if let Some(pool) = worthwhile.then(|| self.pool()).flatten() {

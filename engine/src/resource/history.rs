@@ -87,9 +87,9 @@ fn only(value: &Value, paths: &SmallVec<[&[Segment]; MOST_WATCHED]>) -> Value {
     }
     let mut kept = EcoVec::new();
     for Entry { key, value } in value.as_map().unwrap_or_default() {
-        let through = paths.iter().filter(|path| matches!(&path[0], Segment::Key(name) if name == key.text()));
-        let below: SmallVec<_> = through.map(|path| &path[1..]).collect();
-        if !below.is_empty() {
+        let leads_here = |path: &&&[Segment]| matches!(&path[0], Segment::Key(name) if name == key.text());
+        if paths.iter().any(|path| leads_here(&path)) {
+            let below = paths.iter().filter(leads_here).map(|path| &path[1..]).collect();
             push_tight(&mut kept, Entry { key: key.clone(), value: only(value, &below) });
         }
     }

@@ -16,6 +16,7 @@ pub mod splice;
 mod tight;
 mod timestamp;
 mod value;
+mod word;
 mod write;
 
 pub use error::{Error, ErrorKind};

@@ -9,21 +9,26 @@ use crate::timestamp::Timestamp;
 use crate::{Tag, Value};
 
 /// The type that go-yaml v3 gives to `text` when it is written without quotes or a tag.
-#[inline]
+#[inline(always)]
 pub fn resolve(text: &str) -> Tag {
     match text.as_bytes().first() {
         None => Tag::Null,
         Some(b'0'..=b'9' | b'+' | b'-' | b'.') => resolve_numeric(text),
         Some(_) if text.len() > 5 => Tag::Str,
-        Some(_) => match text {
-            "~" | "null" | "Null" | "NULL" => Tag::Null,
-            "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Tag::Bool,
-            "<<" => Tag::Merge,
-            _ => Tag::Str,
-        },
+        Some(_) => resolve_short(text),
     }
 }
 
+fn resolve_short(text: &str) -> Tag {
+    match text {
+        "~" | "null" | "Null" | "NULL" => Tag::Null,
+        "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Tag::Bool,
+        "<<" => Tag::Merge,
+        _ => Tag::Str,
+    }
+}
+
+#[inline(never)]
 fn resolve_numeric(text: &str) -> Tag {
     if Timestamp::parse(text).is_some() {
         Tag::Timestamp

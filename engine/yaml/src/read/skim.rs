@@ -13,25 +13,14 @@ use ecow::EcoVec;
 
 use super::cursor::{Context, Indent, Reader};
 use super::{Dialect, MAX_DEPTH, Spans};
-use crate::resolve::resolve_v2;
+use crate::word::{self, MAX_KEY, is_string};
 use crate::write::plainly_precedes;
-use crate::{Entry, FileId, Tag, Value, scan};
+use crate::{Entry, FileId, Value, scan};
 
 /// Steps look at most of a short document, and at the top of a long one. With debug assertions every map is skimmed, so
 /// that the documents of the tests are.
 const FEWEST_BYTES: usize = if cfg!(debug_assertions) { 0 } else { 4 << 10 };
 const LEAST_DEPTH: usize = if cfg!(debug_assertions) { 1 } else { 4 };
-/// A longer key is printed after a `?`.
-const MAX_KEY: usize = 128;
-
-const IS_IN_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/');
-        byte += 1;
-    }
-    table
-};
 
 pub(super) struct Skim<'a> {
     /// The bytes of the reader's text.
@@ -63,12 +52,6 @@ pub(crate) fn entries(lines: &str, file: FileId, offset: usize) -> EcoVec<Entry>
     let reader = Reader::new(lines, 0..lines.len(), Spans::Part(file, offset as u32), Dialect::Resource);
     let mut map = reader.and_then(Reader::first_document).expect("what was skimmed can be read");
     std::mem::take(map.map_mut().expect("only maps are skimmed"))
-}
-
-/// Whether plain text that starts with a letter is a string to go-yaml v2, and so to v3.
-#[inline]
-fn is_string(text: &str) -> bool {
-    text.len() > "false".len() || resolve_v2(text) == Tag::Str
 }
 
 impl<'a> Reader<'a> {
@@ -154,11 +137,8 @@ impl<'a> Reader<'a> {
         !matches!(self.peek(), b'#' | b'\n' | b'\r' | b'\t') && self.at < self.ahead_from
     }
 
-    /// The text at the cursor that starts with a letter, as far as no character of it has a meaning in YAML.
     #[inline]
     fn word(&self) -> Option<&'a str> {
-        let rest = self.bytes.get(self.at..).filter(|rest| rest.first().is_some_and(u8::is_ascii_alphabetic))?;
-        let length = rest.iter().position(|byte| !IS_IN_WORD[usize::from(*byte)])?;
-        Some(&self.text[self.at..self.at + length])
+        self.text.get(self.at..self.at + word::length(self.bytes.get(self.at..)?)).filter(|word| !word.is_empty())
     }
 }

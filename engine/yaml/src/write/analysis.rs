@@ -75,7 +75,7 @@ impl<'a> Analysis<'a> {
     /// Whether the text can be a key without a `?`.
     #[inline]
     pub fn is_simple_key(self) -> bool {
-        self.text.len() <= 128 && !self.is_multiline()
+        self.text.len() <= crate::word::MAX_KEY && !self.is_multiline()
     }
 
     fn is_multiline(self) -> bool {

@@ -10,7 +10,7 @@ use super::order;
 use super::reread::reread_string;
 use super::text::{Lines, UNLIMITED};
 use crate::resolve::parse_int;
-use crate::{Entry, Error, ErrorKind, Shape, Style, Value, number, placeholder};
+use crate::{Entry, Error, ErrorKind, Shape, Style, Value, number, placeholder, word};
 
 pub(crate) const WIDTH: usize = 80;
 
@@ -119,20 +119,26 @@ impl Printer<'_, '_> {
             if index > 0 {
                 self.lines.new_line(indent);
             }
-            let key = Analysis::of(key_name(entry, within)?);
-            if !key.is_usual() || !key.is_simple_key() {
+            let name = key_name(entry, within)?;
+            let key = (!word::prints_bare(name)).then(|| Analysis::of(name));
+            if key.is_some_and(|key| !key.is_usual() || !key.is_simple_key()) {
                 check_key(&entry.key)?;
             }
             check_comment(entry, inside)?;
-            if !key.is_simple_key() {
-                self.lines.out.push_str("? ");
-                self.lines.scalar(key, key.string_style(Version::V2, Position::Block), indent + 2, WIDTH);
-                self.lines.new_line(indent);
-                self.lines.out.push_str(": ");
-                self.node(&entry.value, indent + 2, inside)?;
-                continue;
+            match key {
+                None => self.lines.out.push_str(name),
+                Some(key) if key.is_simple_key() => {
+                    self.lines.scalar(key, key.string_style(Version::V2, Position::Key), indent, UNLIMITED);
+                }
+                Some(key) => {
+                    self.lines.out.push_str("? ");
+                    self.lines.scalar(key, key.string_style(Version::V2, Position::Block), indent + 2, WIDTH);
+                    self.lines.new_line(indent);
+                    self.lines.out.push_str(": ");
+                    self.node(&entry.value, indent + 2, inside)?;
+                    continue;
+                }
             }
-            self.lines.scalar(key, key.string_style(Version::V2, Position::Key), indent, UNLIMITED);
             self.lines.out.push(':');
             let inner = if entry.value.as_list().is_some() { indent } else { indent + 2 };
             match entry.value.is_scalar() || entry.value.holds_nothing() {
@@ -155,6 +161,7 @@ impl Printer<'_, '_> {
                 Some(int) => _ = write!(out, "{int}"),
                 None => out.push_str(&number::general(float)),
             },
+            Datum::Text(text) if word::prints_bare(&text) => out.push_str(&text),
             Datum::Text(text) => {
                 let mut analysis = Analysis::of(&text);
                 let reread;

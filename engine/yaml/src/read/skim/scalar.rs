@@ -3,9 +3,9 @@
 //! Words, prose and `|` blocks in ASCII, which are nearly all of a schema, are held to the printer's rules here. Any other
 //! scalar is read and printed by the ordinary code, and must come out as it stands.
 
-use super::is_string;
 use crate::read::cursor::{Context, Indent, Reader};
 use crate::read::properties::Properties;
+use crate::word::is_string;
 use crate::write::{MAX_COPIED_SCALAR, WIDTH, print_inside, survives_json};
 use crate::{Quoted, scan};
 
