@@ -1,6 +1,5 @@
 //! compose against an earlier release of itself, to show what later features cost a plain build.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -8,7 +7,7 @@ use clap::ValueEnum;
 
 use crate::bench::{Bench, Job};
 use crate::launcher::Cost;
-use crate::roots::Roots;
+use crate::roots::{Roots, arguments_of_all};
 use crate::shapes::Shape;
 use crate::table::{self, megabytes, millis, times};
 use crate::versus::geometric_mean;
@@ -16,9 +15,8 @@ use crate::versus::geometric_mean;
 pub(crate) fn against(bench: &Bench, earlier: &Path, roots: Option<&Roots>, size: usize) -> Result<()> {
     let both = |job: &dyn Fn(&Path) -> Job| -> Result<[Cost; 2]> {
         let jobs = [earlier, &bench.compose].map(job);
-        let mut both = [bench.start(&jobs[0])?, bench.start(&jobs[1])?];
+        let both = bench.pair(&jobs[0], &jobs[1])?;
         ensure!(both[0].stdout == both[1].stdout, "the outputs differ");
-        bench.repeat(&mut both)?;
         Ok(both.map(|series| series.cost()))
     };
     let row = |name: &str, [then, now]: [Cost; 2]| {
@@ -39,9 +37,7 @@ pub(crate) fn against(bench: &Bench, earlier: &Path, roots: Option<&Roots>, size
         }
     }
     ensure!(!built.is_empty(), "the earlier release builds none of the roots");
-    let flags: BTreeSet<_> = built.iter().map(|(root, _)| &root.flags).collect();
-    let folders = built.iter().map(|(root, _)| root.dir.as_path());
-    let arguments: Vec<&Path> = flags.into_iter().flatten().map(Path::new).chain(folders).collect();
+    let arguments = arguments_of_all(built.iter().map(|(root, _)| *root));
     let out_dir = bench.scratch.path().join("batch");
     let in_one_call = both(&|tool| Job::new(tool, base, &arguments).with_out_dir(&out_dir))?;
     row(&format!("{} roots in one call", built.len()), in_one_call);

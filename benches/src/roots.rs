@@ -1,5 +1,6 @@
 //! Finds the roots to build: the kustomizations under a folder, or the rows of a list.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,12 @@ impl Root {
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &Path> {
         self.flags.iter().map(Path::new).chain([self.dir.as_path()])
     }
+}
+
+/// For one call that takes these roots: the flags of all, and then their folders.
+pub(crate) fn arguments_of_all<'a>(roots: impl Iterator<Item = &'a Root> + Clone) -> Vec<&'a Path> {
+    let flags: BTreeSet<_> = roots.clone().map(|root| &root.flags).collect();
+    flags.into_iter().flatten().map(Path::new).chain(roots.map(|root| root.dir.as_path())).collect()
 }
 
 impl Roots {

@@ -1,14 +1,12 @@
 //! `compose validate` and `compose check --all`, each against `compose build`.
 
-use std::collections::BTreeSet;
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::bench::{Bench, Job};
-use crate::roots::Roots;
+use crate::roots::{Roots, arguments_of_all};
 use crate::shapes::Shape;
 use crate::table::{self, millis, times};
 use crate::versus::geometric_mean;
@@ -30,9 +28,8 @@ pub(crate) fn against_builds(bench: &Bench, command: &str, Roots { base, roots }
     }
     ensure!(!built.is_empty(), "compose builds none of the roots");
 
-    let flags: BTreeSet<_> = built.iter().map(|root| &root.flags).collect();
-    let arguments = flags.iter().copied().flatten().map(Path::new).chain(built.iter().map(|root| root.dir.as_path()));
-    let job = || Job::new(&bench.compose, base, arguments.clone());
+    let arguments = arguments_of_all(built.iter().copied());
+    let job = || Job::new(&bench.compose, base, &arguments);
     let (build, other) = (job().with_out_dir(&bench.scratch.path().join("built")), job().with_command(command));
     let all = bench.pair(&build, &other)?.map(|series| series.cost().time);
 

@@ -1,6 +1,5 @@
 //! compose against kustomize. A figure is only reported for equal output.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path};
 use std::time::Duration;
@@ -10,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::bench::{Bench, Job};
 use crate::launcher::Cost;
 use crate::long_lists;
-use crate::roots::{Root, Roots};
+use crate::roots::{Root, Roots, arguments_of_all};
 use crate::shapes::Shape;
 use crate::table::{self, megabytes, millis, times};
 
@@ -114,8 +113,7 @@ pub(crate) fn batch(bench: &Bench, Roots { base, roots }: &Roots) -> Result<()> 
         }
     }
     ensure!(!built.is_empty(), "kustomize builds none of the roots");
-    let flags: BTreeSet<_> = built.iter().map(|(root, _)| &root.flags).collect();
-    let arguments = flags.into_iter().flatten().map(Path::new).chain(built.iter().map(|(root, _)| root.dir.as_path()));
+    let arguments = arguments_of_all(built.iter().map(|(root, _)| *root));
     let out_dir = bench.scratch.path().join("batch");
     let compose = bench.single(&Job::new(&bench.compose, base, arguments).with_out_dir(&out_dir))?;
     for (root, expected) in &built {
