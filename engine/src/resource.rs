@@ -208,15 +208,11 @@ impl Resource {
             let next = Arc::make_mut(&mut self.0);
             (next.by, next.previous, next.first_span) = (author.stamp.clone(), previous, first_span);
             (next.copies, next.drafts, next.has_many_writes) = (EcoVec::new(), Some(EcoVec::new()), false);
-            next.writes = next.writes.wrapping_add(1);
-            return Arc::get_mut(&mut self.0).expect("the version has just been made");
+        } else if Arc::strong_count(&self.0) > 1 {
+            // The step has put this version among its resources, so what follows is another write.
+            Arc::make_mut(&mut self.0).keep_draft();
         }
-        // If the step has put this version among its resources, what follows is another write.
-        let is_another = Arc::strong_count(&self.0) > 1;
         let version = Arc::make_mut(&mut self.0);
-        if is_another {
-            version.keep_draft();
-        }
         version.writes = version.writes.wrapping_add(1);
         version
     }
@@ -276,8 +272,13 @@ impl Resource {
             Ok(()) if (self.address(), self.writes) == before => Ok(Updated::Nothing),
             Ok(()) if self.id != id => Ok(Updated::Id),
             Ok(()) => Ok(Updated::Other),
-            Err(fault) => Err(fault.context(id).related(self.span(), "the resource")),
+            Err(fault) => Err(self.named_in(fault, &id)),
         }
+    }
+
+    /// Says that a fault is in this resource, which had `id` when the fault arose.
+    pub fn named_in(&self, fault: Fault, id: &Id) -> Fault {
+        fault.context(id).related(self.span(), "the resource")
     }
 
     pub fn is_same_version(&self, other: &Resource) -> bool {

@@ -121,9 +121,9 @@ impl Stage<'_> {
     ) -> Result<Vec<Resource>> {
         if reuse.is_off() {
             let author = Author { stamp: &self.stamp(name), schema: self.schema };
-            let fault = |resource: &mut Resource| resource.update(|it| update(it, author)).err().map(Box::new);
+            let fault = |resource: &mut Resource| resource.update(|it| update(it, author)).err();
             let fault = self.threads.map_mut(&mut resources, fault).into_iter().flatten().next();
-            return fault.map_or(Ok(resources), |fault| Err(*fault));
+            return fault.map_or(Ok(resources), Err);
         }
         let part = self.part(name, update);
         let compute = |indices: Vec<usize>| self.threads.map(&indices, |index| part(&resources[*index]));

@@ -1,8 +1,8 @@
 //! How much of a resource's history is kept.
 //!
 //! A build that is only printed needs just enough to find stale copies: the versions that a replacement read or wrote,
-//! and the later ones in which those fields changed, each with only those fields. The others drop out of the chain, and are freed once no step is left
-//! to read them.
+//! and the later ones in which those fields changed, each with only those fields. The others drop out of the chain,
+//! and are freed once no step is left to read them.
 
 use std::sync::Arc;
 

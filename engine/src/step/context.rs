@@ -335,5 +335,5 @@ impl<'a> StepContext<'a> {
 
 /// Names the resource that a fault is in.
 pub(crate) fn about(resource: &Resource, fault: Fault) -> Fault {
-    fault.context(resource).related(resource.span(), "the resource")
+    resource.named_in(fault, &resource.id)
 }

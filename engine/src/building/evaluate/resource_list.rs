@@ -14,7 +14,7 @@ use parking_lot::RwLock;
 
 use self::images::Images;
 use crate::basics::chunked::Chunked;
-use crate::basics::diagnostic::{Fault, Result};
+use crate::basics::diagnostic::Result;
 use crate::basics::threads::Threads;
 use crate::kubernetes::config::Config;
 use crate::resource::{Resource, Updated, check_distinct};
@@ -103,8 +103,8 @@ impl ResourceList {
         let take = |slot: &Slot| self.slots.get_mut(*slot).and_then(Option::take).expect("the slots are distinct");
         let mut resources: Vec<Resource> = slots.iter().map(take).collect();
         // The cost is worked out while the resource is still in that core's cache.
-        let changes = threads.map_mut(&mut resources, |it| Ok((it.update(update).map_err(Box::new)?, it.cost())));
-        let (mut cost, mut fault) = (0, None::<Box<Fault>>);
+        let changes = threads.map_mut(&mut resources, |it| Ok((it.update(update)?, it.cost())));
+        let (mut cost, mut fault) = (0, None);
         for ((slot, resource), change) in slots.iter().zip(resources).zip(changes) {
             match change {
                 Ok((Updated::Nothing, _)) => {}
@@ -116,7 +116,7 @@ impl ResourceList {
             }
             *self.slots.get_mut(*slot).expect("the slot was just there") = Some(resource);
         }
-        fault.map_or(Ok(cost), |fault| Err(*fault))
+        fault.map_or(Ok(cost), Err)
     }
 
     fn record(&mut self, slot: Slot, resource: &Resource, has_new_id: bool, has_new_past: bool) {

@@ -128,17 +128,10 @@ fn is_utf16(bytes: &[u8]) -> bool {
 }
 
 /// A warning if [`parsed_file`] leaves documents out. kustomize does not see the `---` lines of a UTF-16 file, or of one
-/// whose lines end in a carriage return alone.
+/// whose lines end in a carriage return alone. Rerun when the file's bytes change; its readers rerun only if the warning does.
+#[salsa::tracked(returns(clone))]
 pub(crate) fn lost_documents(db: &dyn Db, file: File) -> Option<Fault> {
-    // A query of its own, so that an edit which leaves the answer as it is reruns no step.
-    #[salsa::tracked]
-    fn lost(db: &dyn Db, file: File) -> Option<Box<Fault>> {
-        first_lost(content(db, file).as_ref().ok()?, file.id(db)).map(Box::new)
-    }
-    lost(db, file).as_deref().cloned()
-}
-
-fn first_lost(bytes: &[u8], id: FileId) -> Option<Fault> {
+    let (bytes, id) = (content(db, file).as_ref().ok()?, file.id(db));
     let (what, remedy) = match memchr::memchr2(b'\n', b'\r', bytes) {
         _ if is_utf16(bytes) => ("a UTF-16 file", "as UTF-8"),
         Some(end) if memchr::memchr(b'\n', &bytes[end..]).is_none() => ("a file with CR line ends", "with LF or CRLF"),
