@@ -12,9 +12,10 @@ const SHARED_KEYS: [&str; 5] = ["each", "when", "expand", "only", "except"];
 /// Entries move one finding at a time. This lets them gather in one step, in the order in which they were listed.
 #[derive(Default)]
 pub(super) struct Promotions {
-    /// Both by the entry's digest.
+    /// By the entry's digest.
     ranks: FxHashMap<String, usize>,
-    moved: FxHashSet<String>,
+    /// The digests of the lists in steps that were added. A step that has gone global whole takes in no other's entries.
+    added: FxHashSet<String>,
 }
 
 /// How a step's entries are shared out.
@@ -35,6 +36,7 @@ impl Promotions {
         }
     }
 
+    /// The later steps may shift.
     pub fn apply(&mut self, document: &mut Value, index: usize, split: Split) {
         let Split { operation, staying, global_operation, mut moving } = split;
         if moving.is_empty() {
@@ -44,14 +46,11 @@ impl Promotions {
         let mut step = steps[index].clone();
         let limits = |step: &Value| SHARED_KEYS.map(|key| step.get(key).map(digest));
         let is_gathering = |next: &&Value| {
-            let entries = items(next, global_operation);
             next.get("scope").is_some_and(|scope| scope.text() == "global")
                 && limits(next) == limits(&step)
-                && !entries.is_empty()
-                && entries.iter().all(|entry| self.moved.contains(&digest(entry)))
+                && next.get(global_operation).is_some_and(|list| self.added.contains(&digest(list)))
         };
         let gathered = steps.get(index + 1).filter(is_gathering).map(|next| items(next, global_operation).to_vec());
-        self.moved.extend(moving.iter().map(digest));
         if let Some(gathered) = gathered {
             steps.remove(index + 1);
             moving.splice(0..0, gathered);
@@ -65,6 +64,7 @@ impl Promotions {
         } else {
             let limits = SHARED_KEYS.into_iter().filter_map(|key| Some(entry(key, step.get(key)?.clone())));
             let list = entry(global_operation, Value::list(moving, Span::NONE));
+            self.added.insert(digest(&list.value));
             steps.insert(index + 1, map([scope].into_iter().chain(limits).chain([list])));
             set_list(&mut step, operation, operation, staying);
         }
