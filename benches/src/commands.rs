@@ -17,17 +17,17 @@ pub(crate) fn growth(bench: &Bench, wide_size: usize, items: usize, filter: &str
     let columns = ["Work", "Small", "Large", "Time ratio", "Large memory", "Memory ratio"];
     table::start("Each command, on a tree and on one ten times as large", &columns);
     let subject = ["Deployment/eu-s1", "spec.template.spec.containers.0.env.0.value"];
-    on_shape(bench, ("wide", filter), (subject, false), |folder, times| Shape::Wide.write(folder, wide_size * times))?;
+    on_shape(bench, ("wide", filter), (subject, &[]), |folder, times| Shape::Wide.write(folder, wide_size * times))?;
     LongList::value_variants().iter().try_for_each(|shape| {
         let write = |folder: &Path, times| shape.write(folder, items * times);
-        on_shape(bench, (&shape.to_string(), filter), (shape.subject(), matches!(shape, LongList::StaleCopies)), write)
+        on_shape(bench, (&shape.to_string(), filter), (shape.subject(), shape.skipped()), write)
     })
 }
 
 fn on_shape(
     bench: &Bench,
     (shape, filter): (&str, &str),
-    ([resource, field], fails_check): ([&str; 2], bool),
+    ([resource, field], skipped): ([&str; 2], &[&str]),
     write: impl Fn(&Path, usize) -> io::Result<()>,
 ) -> Result<()> {
     let commands: [(&str, &[&str]); 10] = [
@@ -45,10 +45,10 @@ fn on_shape(
     let name = |command, operands: &[&str]| {
         format!("{shape}: {command}{}", if operands.last() == Some(&field) { " a field" } else { "" })
     };
-    let succeeds = |command: &str| !(fails_check && command.starts_with("check"));
+    let is_measured = |command: &str| !skipped.iter().any(|skipped| command.starts_with(skipped));
     let chosen: Vec<_> = commands
         .iter()
-        .filter(|(command, operands)| succeeds(command) && name(command, operands).contains(filter))
+        .filter(|(command, operands)| is_measured(command) && name(command, operands).contains(filter))
         .collect();
     if chosen.is_empty() {
         return Ok(());

@@ -23,6 +23,12 @@ pub(crate) enum LongList {
     GeneratedKeys,
     /// Replacements in one base whose copies the root leaves stale. `check` finds them, and so is not run.
     StaleCopies,
+    /// The same, each followed by a replacement that reads what it wrote
+    FollowedCopies,
+    /// The same, each in a step of its own
+    StaleSteps,
+    /// Overlays that each name an image which their base has renamed. `check` finds them, and so is not run.
+    LostImages,
     /// Components that each add a Deployment
     Components,
     /// Components that each set the image of the same Deployment
@@ -36,6 +42,7 @@ pub(crate) enum LongList {
 }
 
 const IMAGE: &str = "spec.template.spec.containers.0.image";
+const COMPOSITION: &str = "apiVersion: compose/v1\nkind: Composition\n";
 const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
 impl LongList {
@@ -80,14 +87,36 @@ impl LongList {
                 let generator = |n| format!("- {{name: settings, behavior: merge, literals: [k{n}=new]}}\n");
                 format!("configMapGenerator:\n{}", each(&generator))
             }
-            Self::StaleCopies => {
-                write("base/resources.yaml", &each(&|n| config_map(&format!("m{n}"), "  own: old\n")))?;
-                let copy = |n| replacement((&format!("m{n}"), "metadata.name"), (&format!("m{n}"), "data.own"));
-                write(
-                    "base/kustomization.yaml",
-                    &format!("resources: [resources.yaml]\nreplacements:\n{}", each(&copy)),
-                )?;
+            Self::StaleCopies | Self::FollowedCopies | Self::StaleSteps => {
+                write("base/resources.yaml", &each(&|n| config_map(&format!("m{n}"), "  own: old\n  next: old\n")))?;
+                let copy = |n, from, to| replacement((&format!("m{n}"), from), (&format!("m{n}"), to));
+                let stale = |n| copy(n, "metadata.name", "data.own");
+                if let Self::StaleSteps = self {
+                    let steps =
+                        each(&|n| format!("- replacements:\n  {}\n", stale(n).trim_end().replace('\n', "\n  ")));
+                    write(
+                        "base/composition.yaml",
+                        &format!("{COMPOSITION}steps:\n- resources: [resources.yaml]\n{steps}"),
+                    )?;
+                } else {
+                    let copies = match self {
+                        Self::FollowedCopies => each(&|n| stale(n) + &copy(n, "data.own", "data.next")),
+                        _ => each(&stale),
+                    };
+                    write("base/kustomization.yaml", &format!("resources: [resources.yaml]\nreplacements:\n{copies}"))?;
+                }
                 "- base\nnamePrefix: eu-\n".to_owned()
+            }
+            Self::LostImages => {
+                for n in 1..=size {
+                    let layer = |resource, change| {
+                        format!("resources: [{resource}]\nimages: [{{name: images.test/s{n}, {change}}}]\n")
+                    };
+                    write(&format!("o{n}/base/own.yaml"), &deployment(n, ""))?;
+                    write(&format!("o{n}/base/kustomization.yaml"), &layer("own.yaml", "newName: mirror.test/server"))?;
+                    write(&format!("o{n}/kustomization.yaml"), &layer("base", "newTag: new"))?;
+                }
+                each(&|n| format!("- o{}\n", n + 1))
             }
             Self::Components => {
                 (0..size).try_for_each(|n| write(&format!("c{n}/own.yaml"), &deployment(n + 1, "")))?;
@@ -111,13 +140,21 @@ impl LongList {
         write("kustomization.yaml", &format!("resources:\n- resources.yaml\n{fields}"))
     }
 
+    /// The commands that are not measured.
+    pub(crate) fn skipped(self) -> &'static [&'static str] {
+        match self {
+            Self::StaleCopies | Self::FollowedCopies | Self::StaleSteps | Self::LostImages => &["check"],
+            _ => &[],
+        }
+    }
+
     /// A resource and a field that the list bears on.
     pub(crate) fn subject(self) -> [&'static str; 2] {
         match self {
             Self::CopiedKeys | Self::PatchedKeys | Self::OwnKeys | Self::MergedKeys | Self::GeneratedKeys => {
                 ["ConfigMap/settings", "data.k1"]
             }
-            Self::StaleCopies => ["ConfigMap/eu-m1", "data.own"],
+            Self::StaleCopies | Self::FollowedCopies | Self::StaleSteps => ["ConfigMap/eu-m1", "data.own"],
             Self::Env => ["Deployment/s1", "spec.template.spec.containers.0.env.0.value"],
             _ => ["Deployment/s0", IMAGE],
         }

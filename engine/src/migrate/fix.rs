@@ -86,7 +86,7 @@ fn those_that_work(trial: &mut Trial, mut remedies: Vec<Remedy>, chooser: &mut R
     let score = |trial: &Trial| State::new(&trial.engine.handle(), &trial.all_roots()).score();
     let (earlier, (built, found)) = (trial.files(), score(trial));
     trial.add(remedies.iter().map(|remedy| (remedy.path.clone(), Some(remedy.text.clone()))));
-    let ((builds, finds), meant) = (score(trial), tally(remedies.iter().flat_map(|remedy| &remedy.findings)));
+    let ((builds, finds), meant) = (score(trial), tally(remedies.iter().flat_map(|it| it.cures(remedies.len() == 1))));
     let gone = |like| found.get(like).unwrap_or(&0).saturating_sub(*finds.get(like).unwrap_or(&0));
     if builds >= built && meant.iter().all(|(like, count)| gone(like) >= *count || TOO_EARLY.contains(&like.0)) {
         chooser.widen();

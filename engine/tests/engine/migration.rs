@@ -4,7 +4,7 @@ use compose_differential::generate;
 use compose_engine::{Engine, LoadRestrictor, Memory, MigrateOptions, Migration};
 
 use crate::properties::seeds;
-use crate::{memory, options};
+use crate::{composition, memory, options};
 
 fn engine(files: &Memory) -> Engine {
     let mut options = options(1);
@@ -196,4 +196,86 @@ fn of_many_vars_only_those_stay_that_are_unused_or_would_change_the_output() {
         Vec::from_iter(migration.notes.iter().filter_map(|note| note.split_once(" stays, because ")).map(|it| it.1));
     assert_eq!(stays, ["none of these builds uses it", "a replacement would change the output"]);
     assert!(migration.outputs.is_empty());
+}
+
+/// The composition that fixes make of a base with these steps, under a root that adds a prefix and the ConfigMap `late`.
+fn fixed_base(numbers: &[usize], steps: impl Fn(usize) -> String) -> (String, String) {
+    let map = |number: &usize| {
+        let metadata = format!("{{name: m{number}, annotations: {{a: $(V{number})}}}}");
+        format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{x: o, w: o}}}}\n")
+    };
+    let late = "configMapGenerator: [{name: late, literals: [x=unset]}]";
+    let steps: String = numbers.iter().copied().map(steps).collect();
+    let files = memory(&[
+        ("root/kustomization.yaml", &format!("namePrefix: eu-\nresources: [../base]\n{late}")),
+        ("base/composition.yaml", &composition(&format!("- resources: [all.yaml]\n{steps}"))),
+        ("base/all.yaml", &String::from_iter(numbers.iter().map(map))),
+    ]);
+    let migration = migrate(&files, false, true).unwrap();
+    let base = migration.files.into_iter().find(|file| file.name == "base/composition.yaml").unwrap().new.unwrap();
+    (base.split_once("[all.yaml]\n").unwrap().1.to_owned(), output(&files).unwrap())
+}
+
+fn copy(source: &str, from: &str, target: &str, key: &str) -> String {
+    let target = format!("{{select: {{name: {target}}}, fieldPaths: [data.{key}]}}");
+    format!("  - {{source: {{name: {source}, fieldPath: {from}}}, targets: [{target}]}}\n")
+}
+
+#[test]
+fn many_steps_are_fixed_as_each_would_be_alone() {
+    let steps = |number| {
+        let own = format!("m{number}");
+        let (stale, follower) = (copy(&own, "metadata.name", &own, "x"), copy(&own, "data.x", &own, "w"));
+        let sound = copy(&own, "data.w", &own, "w");
+        let var = format!("{{name: V{number}, objref: {{apiVersion: v1, kind: ConfigMap, name: {own}}}}}");
+        match number % 5 {
+            0 => format!("# step {number}\n- replacements:\n{stale}"),
+            1 => format!("- replacements:\n{stale}{follower}"),
+            2 => format!("- replacements:\n{sound}{stale}"),
+            3 => format!("- replacements:\n{stale}- replacements:\n{follower}"),
+            _ => format!("- vars:\n  - {var}\n"),
+        }
+    };
+    let numbers = Vec::from_iter(0..100);
+    let (together, output) = fixed_base(&numbers, steps);
+    assert_eq!(together, String::from_iter(numbers.iter().map(|number| fixed_base(&[*number], steps).0)));
+    assert_eq!(["x: eu-m", "w: eu-m", "a: eu-m"].map(|text| output.matches(text).count()), [80, 40, 20]);
+}
+
+#[test]
+fn steps_that_go_global_keep_their_order() {
+    let (first, second) = (copy("m0", "metadata.name", "m0", "x"), copy("m0", "data.x", "late", "x"));
+    let (base, output) = fixed_base(&[0], |_| format!("- replacements:\n{first}- replacements:\n{second}"));
+    assert_eq!(base, format!("- scope: global\n  replacements:\n{first}- scope: global\n  replacements:\n{second}"));
+    assert_eq!(output.matches("x: eu-m0\n").count(), 2);
+}
+
+#[test]
+fn of_many_layers_each_keeps_what_cannot_be_fixed() {
+    let listed = String::from_iter((0..30).map(|number| format!("- ../b{number}\n")));
+    let added = [3, 4, 29];
+    let generators = String::from_iter(added.map(|number| format!("- {{name: t{number}, literals: [x=unset]}}\n")));
+    let root = format!("resources:\n{listed}configMapGenerator:\n{generators}");
+    let files = memory(&[("root/kustomization.yaml", &root)]);
+    for number in 0..30 {
+        let text = match number {
+            7 => "unused".to_owned(),
+            20 => "$(V20) $$(V20)".to_owned(),
+            _ => format!("$(V{number})"),
+        };
+        let metadata = format!("{{name: m{number}, annotations: {{a: {text}}}}}");
+        files
+            .write(format!("b{number}/map.yaml"), format!("{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}}}"));
+        let var = format!("{{name: V{number}, objref: {{apiVersion: v1, kind: ConfigMap, name: m{number}}}}}");
+        let unmatched = copy(&format!("m{number}"), "metadata.name", &format!("t{number}"), "x");
+        let manifest = format!("resources: [map.yaml]\nvars: [{var}]\nreplacements:\n{unmatched}");
+        files.write(format!("b{number}/kustomization.yaml"), manifest);
+    }
+    let notes = migrate(&files, false, true).unwrap().notes;
+    let layers = |words: &str| -> Vec<usize> {
+        notes.iter().filter(|it| it.contains(words)).filter_map(|it| it[1..].split('/').next()?.parse().ok()).collect()
+    };
+    assert_eq!((layers("a replacement is now global"), layers(" stays, ")), (added.to_vec(), vec![7, 20]));
+    assert_eq!(layers("is now a global replacement").len(), 28);
+    assert!(!output(&files).unwrap().contains("unset"));
 }

@@ -1,13 +1,13 @@
 //! What each replacement copied in the builds of a trial, and what later steps made of it.
 
 use compose_yaml::{FileId, Span, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::overlaps::Fields;
 use super::{State, holds};
 use crate::building::provenance::{self, Census, Tracker, stale};
-use crate::field::{KeyIndex, Location};
-use crate::outside::db::File;
-use crate::resource::{Copied, Portion, Resource};
+use crate::field::KeyIndex;
+use crate::resource::{Copied, Identity, Portion, Resource};
 
 pub(super) struct Copy<'a> {
     /// The target as the step left it, and as the build does.
@@ -27,13 +27,9 @@ pub(super) struct Copies<'a> {
     pub keys: KeyIndex,
 }
 
-/// The manifests and resources that the edits of one trial are about. Resources are known by their addresses.
+/// The fields that some copies of one step write.
 #[derive(Default)]
-pub(super) struct Claims {
-    manifests: FxHashSet<File>,
-    read: FxHashSet<usize>,
-    written: FxHashSet<usize>,
-}
+pub(super) struct Written<'a>(Fields<'a, &'a Identity>);
 
 impl<'a> Copies<'a> {
     pub fn new(state: &State<'a>) -> Copies<'a> {
@@ -52,10 +48,6 @@ impl<'a> Copies<'a> {
         Copies { by_file: copies, keys: KeyIndex::default() }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Copy<'a>> {
-        self.by_file.values().flatten()
-    }
-
     pub fn in_file_of(&self, span: Span) -> &[Copy<'a>] {
         self.by_file.get(&span.file).map_or(&[], Vec::as_slice)
     }
@@ -68,30 +60,17 @@ impl<'a> Copies<'a> {
     }
 }
 
-impl Claims {
-    /// Whether an edit to this manifest, which moves some of these copies, has nothing to do with those before it.
-    pub fn add(&mut self, manifest: File, copies: &[Copy]) -> bool {
-        if !self.manifests.insert(manifest) {
-            return false;
-        }
-        let read = || copies.iter().filter_map(|copy| copy.source).map(Resource::address);
-        let written = || copies.iter().map(|copy| copy.last.address());
-        let meets =
-            read().chain(written()).any(|it| self.written.contains(&it)) || written().any(|it| self.read.contains(&it));
-        self.read.extend(read());
-        self.written.extend(written());
-        !meets
+impl<'a> Written<'a> {
+    pub fn add(&mut self, copy: &Copy<'a>) {
+        self.0.add(&copy.version.identity, &copy.copied.to);
     }
 }
 
-impl Copy<'_> {
-    /// Whether this reads or overwrites what `earlier`, a copy by the same step, wrote.
-    pub fn follows(&self, earlier: &Copy) -> bool {
-        let touches = |resource: &Resource, field: &Location| {
-            resource.identity == earlier.version.identity
-                && field.0.iter().zip(&earlier.copied.to.0).all(|(a, b)| a == b)
-        };
-        touches(&self.copied.source, &self.copied.from) || touches(self.version, &self.copied.to)
+impl<'a> Copy<'a> {
+    /// Whether this reads or overwrites what `earlier` copies by the same step wrote.
+    pub fn follows(&self, Written(earlier): &Written<'a>) -> bool {
+        let Copied { source, from, to, .. } = self.copied;
+        earlier.overlap(&source.identity, from) || earlier.overlap(&self.version.identity, to)
     }
 
     /// Whether a later step has changed the field in a way that a global copy would undo. A copy that `follows` one which

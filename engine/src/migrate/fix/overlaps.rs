@@ -1,59 +1,51 @@
-//! Tells which copies have nothing to do with any other, and so can go global in any order.
+//! Tells which copies have nothing to do with one another, and so can go global in any order.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::Hash;
 
-use super::copies::{Copies, Copy};
+use rustc_hash::FxHashMap;
+
+use super::copies::Copy;
 use crate::field::{Location, Segment};
-use crate::resource::Resource;
 
+/// What the copies so far read and write. A resource is known by the address of its last version.
 #[derive(Default)]
-pub(super) struct Overlaps<'a> {
-    read: Fields<'a>,
-    written: Fields<'a>,
+pub(super) struct Claims<'a> {
+    read: Fields<'a, usize>,
+    written: Fields<'a, usize>,
 }
 
-/// How often each field is used, by the address of its resource's last version.
-#[derive(Default)]
-struct Fields<'a>(FxHashMap<(usize, &'a [Segment]), Uses>);
+/// Some fields of resources, and the fields around them, each with whether it is one of the former.
+pub(super) struct Fields<'a, R>(FxHashMap<(R, &'a [Segment]), bool>);
 
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    whole: usize,
-    within: usize,
-}
-
-impl<'a> Overlaps<'a> {
-    pub fn new(copies: &Copies<'a>) -> Overlaps<'a> {
-        let (mut overlaps, mut seen) = (Overlaps::default(), FxHashSet::default());
-        for Copy { last, copied, source, .. } in copies.all() {
-            source.iter().for_each(|source| overlaps.read.add(source, &copied.from));
-            // Several roots may end with the very same resource.
-            if seen.insert((last.address(), std::ptr::from_ref(*copied))) {
-                overlaps.written.add(last, &copied.to);
-            }
-        }
-        overlaps
-    }
-
-    /// Whether no other copy reads or writes what this one writes, or writes what it reads.
-    pub fn is_alone(&self, copy: &Copy) -> bool {
-        self.written.count(copy.last, &copy.copied.to) == 1
-            && self.read.count(copy.last, &copy.copied.to) == 0
-            && copy.source.is_none_or(|source| self.written.count(source, &copy.copied.from) == 0)
+impl<'a> Claims<'a> {
+    /// Whether no earlier copy reads or writes what these write, or writes what they read.
+    pub fn add(&mut self, copies: &[Copy<'a>]) -> bool {
+        let read = || copies.iter().filter_map(|copy| Some((copy.source?.address(), &copy.copied.from)));
+        let written = || copies.iter().map(|copy| (copy.last.address(), &copy.copied.to));
+        let meets = read().chain(written()).any(|(resource, field)| self.written.overlap(resource, field))
+            || written().any(|(resource, field)| self.read.overlap(resource, field));
+        read().for_each(|(resource, field)| self.read.add(resource, field));
+        written().for_each(|(resource, field)| self.written.add(resource, field));
+        !meets
     }
 }
 
-impl<'a> Fields<'a> {
-    fn add(&mut self, resource: &Resource, Location(field): &'a Location) {
-        self.0.entry((resource.address(), field)).or_default().whole += 1;
-        for depth in 0..field.len() {
-            self.0.entry((resource.address(), &field[..depth])).or_default().within += 1;
+impl<R> Default for Fields<'_, R> {
+    fn default() -> Self {
+        Fields(FxHashMap::default())
+    }
+}
+
+impl<'a, R: std::marker::Copy + Eq + Hash> Fields<'a, R> {
+    pub fn add(&mut self, resource: R, Location(field): &'a Location) {
+        for depth in 0..=field.len() {
+            *self.0.entry((resource, &field[..depth])).or_default() |= depth == field.len();
         }
     }
 
-    /// The uses of the field, of those in it and of those around it.
-    fn count(&self, resource: &Resource, Location(field): &Location) -> usize {
-        let uses = |depth: usize| self.0.get(&(resource.address(), &field[..depth])).copied().unwrap_or_default();
-        uses(field.len()).within + (0..=field.len()).map(|depth| uses(depth).whole).sum::<usize>()
+    /// Whether one of them is this field, lies in it or holds it.
+    pub fn overlap(&self, resource: R, Location(field): &Location) -> bool {
+        self.0.contains_key(&(resource, &field[..]))
+            || (0..field.len()).any(|depth| self.0.get(&(resource, &field[..depth])) == Some(&true))
     }
 }

@@ -1,18 +1,18 @@
 //! Chooses the edits to try next.
 //!
 //! Each trial takes a build. So where findings are many, those that have nothing to do with one another are tried together:
-//! stale copies in different manifests, and like findings in one step.
+//! like findings in different manifests, and in one manifest if that has many.
 
-use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address::{Address, Manifests, holds};
-use super::copies::{Claims, Copies};
+use super::copies::Copies;
 use super::global::Promotions;
-use super::overlaps::Overlaps;
+use super::overlaps::Claims;
 use super::{FEW, State, TOO_EARLY, stale};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
@@ -22,15 +22,23 @@ use crate::migrate::values::items_mut;
 use crate::outside::db::{Database, File};
 use crate::outside::files;
 
-/// An edit to try, of one or more entries of a step.
+/// An edit to try, of one or more entries of a manifest.
 pub(super) struct Remedy {
     pub path: PathBuf,
     pub text: String,
     /// What to tell the user if it works.
     pub notes: Vec<String>,
-    /// Those that it is to cure.
-    pub findings: Vec<Fault>,
+    findings: Vec<Fault>,
     attempts: Vec<Attempt>,
+}
+
+impl Remedy {
+    /// The findings that must be gone for it to have worked. Of one entry's, the first is enough. But findings are told
+    /// apart only by their messages, so in company its second could pass for another's first, unless they name their fields.
+    pub fn cures(&self, is_tried_alone: bool) -> &[Fault] {
+        let is_told_apart = self.attempts.len() == 1 && (is_tried_alone || self.findings[0].code == Code::StaleCopy);
+        if is_told_apart { &self.findings[..1] } else { &self.findings }
+    }
 }
 
 /// A manifest, a kind of finding, and the digest of the entry that has it. Spans do not survive an edit.
@@ -76,30 +84,36 @@ impl Remedies {
         (manifests, state): (&Manifests, &State),
         promotions: &mut Promotions,
     ) -> Result<Vec<Remedy>> {
-        let (copies, mut claims, mut remedies) = (Copies::new(state), Claims::default(), Vec::<Remedy>::new());
+        let (copies, mut remedies) = (Copies::new(state), Vec::<Remedy>::new());
+        let (mut claims, mut edited) = (Claims::default(), FxHashSet::default());
         let mut candidates = candidates(manifests, state);
         candidates.retain(|candidate| !self.tried.contains(&candidate.attempt));
         let groups = groups(&candidates, &copies);
+        let are_many = |code| match code {
+            Code::StaleCopy => state.findings.len() > FEW,
+            _ => !TOO_EARLY.contains(&code) && candidates.iter().filter(|it| it.code() == code).nth(FEW).is_some(),
+        };
         for candidate in &candidates {
-            let (at, finding) = (candidate.at, candidate.findings[0]);
-            if let Some(first) = remedies.first() {
-                if state.findings.len() <= FEW || first.findings[0].code != Code::StaleCopy {
-                    break;
-                } else if finding.code != Code::StaleCopy {
-                    continue;
-                }
-            }
-            if self.tried.contains(&candidate.attempt) || !claims.add(at.manifest.file, copies.in_file_of(finding.span))
+            let (file, code) = candidate.group();
+            if remedies.first().is_some_and(|first| first.findings[0].code != code)
+                || self.tried.contains(&candidate.attempt)
+                || !(edited.insert(file) && claims.add(copies.in_file_of(candidate.findings[0].span)))
             {
                 continue;
             }
-            let group = groups.get(&candidate.group()).filter(|group| std::ptr::eq(group[0], candidate));
+            let group = groups.get(&(file, code)).filter(|group| std::ptr::eq(group[0], candidate));
             let mut chosen =
-                group.map_or_else(|| vec![candidate], |group| group.iter().copied().take(self.most).collect());
-            chosen.retain(|it| self.tried.insert(it.attempt.clone()));
-            match edit(db, (state, &copies), &chosen, promotions)? {
+                group.map_or(std::slice::from_ref(&candidate), |group| &group[..self.most.min(group.len())]);
+            let mut remedy = edit(db, (state, &copies), chosen, promotions)?;
+            while remedy.is_none() && chosen.len() > 1 {
+                chosen = &chosen[..chosen.len() / 2];
+                remedy = edit(db, (state, &copies), chosen, promotions)?;
+            }
+            self.tried.extend(chosen.iter().map(|it| it.attempt.clone()));
+            match remedy {
+                Some(remedy) if remedies.is_empty() && !are_many(code) => return Ok(vec![remedy]),
                 Some(remedy) => remedies.push(remedy),
-                None if remedies.is_empty() => claims = Claims::default(),
+                None if remedies.is_empty() => (claims, edited) = Default::default(),
                 None => {}
             }
         }
@@ -132,30 +146,34 @@ fn candidates<'a>(manifests: &'a Manifests, state: &'a State) -> Vec<Candidate<'
     found.into_values().collect()
 }
 
-/// A manifest, a step of it and a kind of finding.
-type Group = (File, usize, Code);
+/// A manifest and a kind of finding.
+type Group = (File, Code);
 
 impl Candidate<'_> {
+    fn code(&self) -> Code {
+        self.findings[0].code
+    }
+
     fn group(&self) -> Group {
-        (self.at.manifest.file, self.at.step, self.findings[0].code)
+        (self.at.manifest.file, self.code())
     }
 }
 
-/// The entries that can be edited together, wherever they are many.
+/// The entries that can be edited together, wherever they are many. One that overlaps an earlier one waits for the outcome.
 fn groups<'c, 'a>(candidates: &'c [Candidate<'a>], copies: &Copies) -> FxHashMap<Group, Vec<&'c Candidate<'a>>> {
     let mut groups = FxHashMap::<_, Vec<_>>::default();
-    for candidate in candidates.iter().filter(|it| it.at.operation != "transformers") {
+    for candidate in candidates {
         groups.entry(candidate.group()).or_default().push(candidate);
     }
-    let overlaps = LazyCell::new(|| Overlaps::new(copies));
-    let is_alone = |candidate: &&Candidate| {
-        let (entry, span) = (candidate.at.entry(), candidate.findings[0].span);
-        let own = if holds(entry, span) { copies.by(entry) } else { copies.in_file_of(span) };
-        own.iter().all(|copy| overlaps.is_alone(copy))
-    };
-    groups.retain(|(.., code), group| group.len() > FEW && !TOO_EARLY.contains(code));
-    groups.values_mut().for_each(|group| group.retain(is_alone));
-    groups.retain(|_, group| !group.is_empty());
+    groups.retain(|(_, code), group| group.len() > FEW && !TOO_EARLY.contains(code));
+    for group in groups.values_mut() {
+        let (mut claims, mut seen) = (Claims::default(), FxHashSet::default());
+        group.retain(|candidate| {
+            let (entry, span) = (candidate.at.entry(), candidate.findings[0].span);
+            claims.add(if holds(entry, span) { copies.by(entry) } else { copies.in_file_of(span) })
+                && seen.insert(&candidate.attempt)
+        });
+    }
     groups
 }
 
@@ -166,25 +184,29 @@ fn edit(
     chosen: &[&Candidate],
     promotions: &mut Promotions,
 ) -> Result<Option<Remedy>> {
-    let (at, code) = (chosen[0].at, chosen[0].findings[0].code);
-    let meant: FxHashMap<_, _> = chosen.iter().map(|it| (it.at.entry, it.findings[0].span)).collect();
-    let parts = if code == Code::LostImage { None } else { Some(stale::parts(db, builds, at, &meant)?) };
-    if parts.as_ref().is_some_and(|parts| !stale::can_move(at, parts)) {
+    let (file, code) = chosen[0].group();
+    let mut by_step = BTreeMap::<_, (_, FxHashMap<_, _>)>::new();
+    for Candidate { at, findings, .. } in chosen.iter().filter(|_| code != Code::LostImage) {
+        by_step.entry(at.step).or_insert_with(|| (*at, FxHashMap::default())).1.insert(at.entry, findings[0].span);
+    }
+    let steps = by_step.values().map(|(at, meant)| Ok((*at, stale::parts(db, builds, *at, meant)?)));
+    let steps = steps.collect::<Result<Vec<_>>>()?;
+    if !steps.iter().all(|(at, parts)| stale::can_move(*at, parts)) {
         return Ok(None);
     }
-    let path = at.manifest.file.path(db).to_owned();
+    let path = file.path(db).to_owned();
     let name = files::display(db, &path);
     let mut notes =
         Vec::from_iter(chosen.iter().map(|it| format!("{name}: {}, because {}", it.done, it.findings[0].message)));
-    let text = text::edit(db, at.manifest.file, &mut notes, |document| match parts {
-        Some(parts) => stale::make_global(document, at, &parts, promotions),
-        None => {
-            let entries = items_mut(&mut items_mut(document, "steps")[at.step], "images");
-            chosen.iter().for_each(|it| drop(entries[it.at.entry].remove("formerNames")));
+    let text = text::edit(db, file, &mut notes, |document| {
+        if code == Code::LostImage {
+            for Candidate { at, .. } in chosen {
+                items_mut(&mut items_mut(document, "steps")[at.step], "images")[at.entry].remove("formerNames");
+            }
+        } else {
+            steps.iter().rev().for_each(|(at, parts)| stale::make_global(document, *at, parts, promotions));
         }
     })?;
-    // Findings are told apart only by their messages, so one entry's second could pass for another's first.
-    let of_each = if chosen.len() == 1 { 1 } else { usize::MAX };
-    let findings = chosen.iter().flat_map(|it| it.findings.iter().take(of_each)).map(|it| (*it).clone()).collect();
+    let findings = chosen.iter().flat_map(|it| it.findings.iter().copied()).cloned().collect();
     Ok(Some(Remedy { path, text, notes, findings, attempts: chosen.iter().map(|it| it.attempt.clone()).collect() }))
 }

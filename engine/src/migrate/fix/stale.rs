@@ -5,7 +5,7 @@
 use compose_yaml::{Span, Value};
 use rustc_hash::FxHashMap;
 
-use super::copies::{Copies, Copy};
+use super::copies::{Copies, Written};
 use super::global::{Promotions, Split};
 use super::share::Share;
 use super::{Address, State, holds};
@@ -25,30 +25,30 @@ pub(super) struct Part {
     shares: Option<Vec<Share>>,
 }
 
-/// `meant` has the place of a finding for each entry that is to move. If there are several, no copy follows any of them.
+/// `meant` has the place of a finding for each entry that is to move.
 pub(super) fn parts(
     db: &Database,
     (state, copies): (&State, &Copies),
     at: Address,
     meant: &FxHashMap<usize, Span>,
 ) -> Result<Vec<Part>> {
-    let (mut parts, mut moved) = (Vec::new(), Vec::<&Copy>::new());
+    let (mut parts, mut moved) = (Vec::new(), Written::default());
     for (entry, listed) in items(at.step_in(&at.manifest.document), at.operation).iter().enumerate() {
         let in_file = in_file(db, at, listed)?;
         let is_in_file = in_file.is_some();
         for written in in_file.unwrap_or_else(|| vec![listed.clone()]) {
-            let follows = |copy: &Copy| moved.iter().any(|earlier| copy.follows(earlier));
             let is_meant =
                 meant.get(&entry).is_some_and(|span| holds(&written, *span) || at.operation == "transformers");
             let share = |target: &Value| {
-                let own = copies.by(target).iter().map(|copy| (copy, copy.is_settled(&copies.keys, follows(copy))));
+                let own =
+                    copies.by(target).iter().map(|copy| (copy, copy.is_settled(&copies.keys, copy.follows(&moved))));
                 Share::new(state, target, &own.collect::<Vec<_>>())
             };
             let targets = items(&written, "targets");
-            let shares = (is_meant || copies.by(&written).iter().any(follows))
+            let shares = (is_meant || copies.by(&written).iter().any(|copy| copy.follows(&moved)))
                 .then(|| Vec::from_iter(targets.iter().map(share)));
-            for (target, share) in targets.iter().zip(shares.iter().flatten()).filter(|_| meant.len() == 1) {
-                moved.extend(copies.by(target).iter().filter(|copy| share.moves(target, copy)));
+            for (target, share) in targets.iter().zip(shares.iter().flatten()) {
+                copies.by(target).iter().filter(|copy| share.moves(target, copy)).for_each(|copy| moved.add(copy));
             }
             parts.push(Part { entry, written, is_in_file, shares });
         }
@@ -86,9 +86,8 @@ fn in_file(db: &Database, at: Address, entry: &Value) -> Result<Option<Vec<Value
 
 /// A plugin's configuration is never edited, so it moves whole or not at all.
 pub(super) fn can_move(at: Address, parts: &[Part]) -> bool {
-    let is_touched = |entry| parts.iter().any(|part| part.entry == entry && part.shares.is_some());
-    at.operation != "transformers"
-        || parts.iter().filter(|part| is_touched(part.entry)).all(|part| part.is_in_file && part.moves_whole())
+    let touched = parts.chunk_by(|a, b| a.entry == b.entry).filter(|own| own.iter().any(|part| part.shares.is_some()));
+    at.operation != "transformers" || touched.flatten().all(|part| part.is_in_file && part.moves_whole())
 }
 
 impl Part {

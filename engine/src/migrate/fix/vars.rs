@@ -1,7 +1,10 @@
 //! Turns each var into a global replacement that writes over `$(NAME)` in the kinds and fields where it is used.
 
+use std::collections::BTreeMap;
+
 use compose_yaml::{Span, Style, Value};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use super::global::{Promotions, Split};
 use super::{FEW, Manifest};
@@ -16,16 +19,32 @@ use crate::migrate::text;
 use crate::migrate::trial::{Trial, Write};
 use crate::migrate::values::{entry, items, map, string};
 use crate::migrate::var_uses::VarUses;
-use crate::outside::db::Database;
+use crate::outside::db::{Database, File};
 use crate::outside::files;
 
-/// Some vars of a step, and their composition with replacements in place of those that a build uses.
+/// Some vars that follow one another, and their compositions with replacements in place of those that a build uses.
+#[derive(Default)]
 struct Attempt {
-    /// What to call each, and whether it is used.
-    vars: Vec<(String, bool)>,
-    /// `None` if none is.
-    write: Option<Write>,
+    /// Each one's layer, what to call it, and whether it is used.
+    vars: Vec<(usize, String, bool)>,
+    writes: Vec<Write>,
     notes: Vec<String>,
+}
+
+/// Where the next var is: its layer, and how many vars stay ahead of it there. Converted ones leave their lists.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    layer: usize,
+    kept: usize,
+}
+
+/// A var as it is written, with the positions of its layer, its step and itself.
+struct Listed {
+    layer: usize,
+    file: File,
+    step: usize,
+    index: usize,
+    var: Value,
 }
 
 pub(super) fn convert(
@@ -38,77 +57,93 @@ pub(super) fn convert(
         trial.builds().iter().map(|build| build.as_ref().ok().map(Build::to_yaml)).collect()
     };
     let (wanted, mut writes) = (outputs(trial), Vec::new());
-    for layer in layers {
-        // Converted vars leave the list, so the next one to try comes after those that stay.
-        let (mut kept, mut most) = (0, usize::MAX);
-        while let Some(Attempt { vars, write, notes: said }) =
-            trial.engine.with_db(|db| Ok(attempt(db, &trial.all_roots(), layer, (kept, most), promotions)?))?
-        {
-            let earlier = trial.files();
-            trial.add(write.clone());
-            let works = write.is_some() && outputs(trial) == wanted;
-            if !works {
-                trial.set(earlier);
-                if write.is_some() && vars.len() > 1 {
-                    most = vars.len() / 2;
-                    continue;
-                }
+    let (mut next, mut most) = (Cursor::default(), usize::MAX);
+    while let Some(attempt) =
+        trial.engine.with_db(|db| Ok(attempt(db, &trial.all_roots(), &take(db, layers, next, most), promotions)?))?
+    {
+        let earlier = trial.files();
+        trial.add(attempt.writes.clone());
+        let works = attempt.writes.is_empty() || outputs(trial) == wanted;
+        if !works {
+            trial.set(earlier);
+            if attempt.vars.len() > 1 {
+                most = attempt.vars.len() / 2;
+                continue;
             }
-            for (subject, is_used) in vars {
-                notes.push(match (is_used, works) {
-                    (true, true) => format!("{subject} is now a global replacement"),
-                    (true, false) => format!("{subject} stays, because a replacement would change the output"),
-                    (false, _) => format!("{subject} stays, because none of these builds uses it"),
-                });
-                kept += usize::from(!(is_used && works));
-            }
-            if works {
-                most = most.saturating_mul(2);
-                notes.extend(said);
-                writes.extend(write);
-            }
+        }
+        for (layer, subject, is_used) in attempt.vars {
+            notes.push(match (is_used, works) {
+                (true, true) => format!("{subject} is now a global replacement"),
+                (true, false) => format!("{subject} stays, because a replacement would change the output"),
+                (false, _) => format!("{subject} stays, because none of these builds uses it"),
+            });
+            let kept = if layer == next.layer { next.kept } else { 0 };
+            next = Cursor { layer, kept: kept + usize::from(!(is_used && works)) };
+        }
+        if works {
+            most = most.saturating_mul(2);
+            notes.extend(attempt.notes);
+            writes.extend(attempt.writes);
         }
     }
     Ok(writes)
 }
 
-/// Takes the var after those that are `skipped`. Each trial takes a build, so where many follow it takes up to `most`.
-fn attempt(
-    db: &Database,
-    roots: &[Root],
-    layer: &Layer,
-    (skipped, most): (usize, usize),
-    promotions: &mut Promotions,
-) -> Result<Option<Attempt>> {
-    let Some(manifest) = Manifest::of(db, layer) else { return Ok(None) };
-    let steps = items(&manifest.document, "steps");
-    let mut all =
-        steps.iter().enumerate().flat_map(|(at, step)| (0..items(step, "vars").len()).map(move |var| (at, var)));
-    let Some((step, first)) = all.nth(skipped) else { return Ok(None) };
-    let rest = &items(&steps[step], "vars")[first..];
-    let taken = &rest[..if rest.len() > FEW { most.min(rest.len()) } else { 1 }];
-    let builds = roots.iter().filter_map(|root| Some(VarUses::new(evaluate_root(db, root).ok()?.finished)));
-    let builds: Vec<VarUses> = builds.collect();
-    let replacements: Vec<Option<Value>> = taken.iter().map(|var| replacement(&builds, var)).collect();
-    let (path, mut notes) = (manifest.file.path(db).to_owned(), Vec::new());
-    let subject = |var: &Value| format!("{}: the var `{}`", files::display(db, &path), var.text_at(&["name"]));
-    let vars = taken.iter().map(subject).zip(replacements.iter().map(Option::is_some)).collect();
-    if replacements.iter().all(Option::is_none) {
-        return Ok(Some(Attempt { vars, write: None, notes }));
-    }
-    let text = text::edit(db, manifest.file, &mut notes, |document| {
-        let (mut staying, mut moving) = (Vec::new(), Vec::new());
-        for (index, var) in items(&items(document, "steps")[step], "vars").iter().enumerate() {
-            match index.checked_sub(first).and_then(|index| replacements.get(index)?.clone()) {
-                // With the var's span, the replacement takes over the comments above it.
-                Some(replacement) => moving.push(replacement.with_span(var.span())),
-                None => staying.push(var.clone()),
-            }
+/// The next var. Each trial takes a build, so where many follow, up to `most` of them.
+fn take(db: &Database, layers: &[Layer], next: Cursor, most: usize) -> Vec<Listed> {
+    let of_layer = |layer: usize| {
+        let (Manifest { file, document, .. }, mut listed) = (Manifest::of(db, &layers[layer])?, Vec::new());
+        for (step, written) in items(&document, "steps").iter().enumerate() {
+            let vars = items(written, "vars").iter().cloned().enumerate();
+            listed.extend(vars.map(|(index, var)| Listed { layer, file, step, index, var }));
         }
-        let split = Split { operation: "vars", staying, global_operation: "replacements", moving };
-        promotions.apply(document, step, split);
-    })?;
-    Ok(Some(Attempt { vars, write: Some((path, Some(text))), notes }))
+        Some(listed)
+    };
+    let rest = (next.layer..layers.len()).filter_map(of_layer).flatten().skip(next.kept);
+    let mut taken = Vec::from_iter(rest.take(most.max(FEW + 1)));
+    taken.truncate(if taken.len() > FEW { most } else { 1 });
+    taken
+}
+
+/// `None` if no var is left.
+fn attempt(db: &Database, roots: &[Root], taken: &[Listed], promotions: &mut Promotions) -> Result<Option<Attempt>> {
+    if taken.is_empty() {
+        return Ok(None);
+    }
+    let builds = roots.iter().filter_map(|root| Some(VarUses::new(evaluate_root(db, root).ok()?.finished)));
+    let (builds, mut attempt) = (Vec::from_iter(builds), Attempt::default());
+    for in_layer in taken.chunk_by(|one, other| one.layer == other.layer) {
+        let (path, mut by_step) = (in_layer[0].file.path(db), BTreeMap::<_, FxHashMap<_, _>>::new());
+        for Listed { layer, step, index, var, .. } in in_layer {
+            let subject = format!("{}: the var `{}`", files::display(db, path), var.text_at(&["name"]));
+            let replacement = replacement(&builds, var);
+            attempt.vars.push((*layer, subject, replacement.is_some()));
+            replacement.into_iter().for_each(|it| _ = by_step.entry(*step).or_default().insert(*index, it));
+        }
+        if !by_step.is_empty() {
+            let text = text::edit(db, in_layer[0].file, &mut attempt.notes, |document| {
+                for (step, replacements) in by_step.into_iter().rev() {
+                    let split = split(&items(document, "steps")[step], replacements);
+                    promotions.apply(document, step, split);
+                }
+            })?;
+            attempt.writes.push((path.to_owned(), Some(text)));
+        }
+    }
+    Ok(Some(attempt))
+}
+
+/// `replacements` go by the positions of their vars.
+fn split(step: &Value, mut replacements: FxHashMap<usize, Value>) -> Split {
+    let (mut staying, mut moving) = (Vec::new(), Vec::new());
+    for (index, var) in items(step, "vars").iter().enumerate() {
+        match replacements.remove(&index) {
+            // With the var's span, the replacement takes over the comments above it.
+            Some(replacement) => moving.push(replacement.with_span(var.span())),
+            None => staying.push(var.clone()),
+        }
+    }
+    Split { operation: "vars", staying, global_operation: "replacements", moving }
 }
 
 fn replacement(builds: &[VarUses], var: &Value) -> Option<Value> {
