@@ -108,19 +108,19 @@ pub(crate) fn merge_data(new: &mut Value, old: &Value) {
     for field in ["data", "binaryData"] {
         let own = new.remove(field);
         let maps = [own.as_ref(), old.get(field)];
-        let mut merged = BTreeMap::new();
-        for existing in maps.into_iter().flatten().filter_map(Value::as_map).flatten() {
-            merged.entry(existing.name()).or_insert_with(|| {
-                let value = &existing.value;
-                let is_text = value.is_scalar() && !value.is_null();
-                let value = if is_text { value.clone().with_tag(Tag::Str) } else { Value::string("", value.span()) };
-                let key = Value::untagged(existing.key.shared_text(), existing.key.span());
-                Entry { key, value: styled(value) }
-            });
-        }
+        // The old map is mostly sorted already, and the sort keeps the first of two equal keys ahead.
+        let mut all = Vec::from_iter(maps.into_iter().flatten().filter_map(Value::as_map).flatten());
+        all.sort_by_key(|entry| entry.name());
+        all.dedup_by_key(|entry| entry.name());
+        let as_text = |Entry { key, value }: &Entry| {
+            let is_text = value.is_scalar() && !value.is_null();
+            let value = if is_text { value.clone().with_tag(Tag::Str) } else { Value::string("", value.span()) };
+            Entry { key: Value::untagged(key.shared_text(), key.span()), value: styled(value) }
+        };
+        let merged = EcoVec::from_iter(all.into_iter().map(as_text));
         if !merged.is_empty() {
             let span = own.as_ref().unwrap_or(new).span();
-            new.set(field, Value::map(merged.into_values().collect::<EcoVec<_>>(), span));
+            new.set(field, Value::map(merged, span));
         }
     }
 }
