@@ -297,6 +297,10 @@ fn overview(db: &dyn Db, last: &Resource) -> Explanation {
             let document = if change.new.is_some() { &new.document } else { &old.document };
             by_write.entry(span).or_default().push(changes::path(&change.location(), document));
         }
+        // Writes without drafts between them were made in the order in which they are listed.
+        if by_write.keys().all(|span| span.file == new.by.span.file) {
+            by_write.sort_keys();
+        }
         Vec::from_iter(by_write.into_iter().map(|(span, fields)| Change { by: writer(new, span), fields }))
     };
     Explanation {
