@@ -21,6 +21,12 @@ pub(crate) enum LongList {
     MergedKeys,
     /// Generators that each merge one key into the same ConfigMap
     GeneratedKeys,
+    /// `set` with many keys of the same ConfigMap
+    SetKeys,
+    /// Strategic merge patches that each add one key to the same ConfigMap, and set another that they all share
+    RepeatedKeys,
+    /// Replacements that each copy the key of a ConfigMap that the one before wrote
+    ChainedKeys,
     /// Replacements in one base whose copies the root leaves stale. `check` finds them, and so is not run.
     StaleCopies,
     /// The same, each followed by a replacement that reads what it wrote
@@ -37,6 +43,10 @@ pub(crate) enum LongList {
     Images,
     /// One item merged into a long `env`
     Env,
+    /// Strategic merge patches that each add one item to the same `env`
+    MergedItems,
+    /// JSON patches that each add one item at the end of the same `env`
+    AppendedItems,
     /// Entries of `images` that match nothing, in no order
     UnusedImages,
 }
@@ -79,9 +89,22 @@ impl LongList {
                 let copy = |n| replacement(("settings", &format!("data.j{n}")), ("settings", &format!("data.k{n}")));
                 format!("replacements:\n{}", each(&copy))
             }
-            Self::MergedKeys => {
+            Self::MergedKeys | Self::RepeatedKeys => {
                 let head = "apiVersion: v1, kind: ConfigMap, metadata: {name: settings}";
-                format!("patches:\n{}", each(&|n| format!("- patch: '{{{head}, data: {{k{n}: new}}}}'\n")))
+                let more = if let Self::RepeatedKeys = self { ", first: new" } else { "" };
+                format!("patches:\n{}", each(&|n| format!("- patch: '{{{head}, data: {{k{n}: new{more}}}}}'\n")))
+            }
+            Self::ChainedKeys => {
+                settings += &(each(&|n| format!("  k{n}: old\n")) + &format!("  k{size}: old\n"));
+                let copy =
+                    |n| replacement(("settings", &format!("data.k{n}")), ("settings", &format!("data.k{}", n + 1)));
+                format!("replacements:\n{}", each(&copy))
+            }
+            Self::SetKeys => {
+                write("resources.yaml", &(resources + &config_map("settings", &settings)))?;
+                let keys = each(&|n| format!("    data.k{n}: new\n"));
+                let steps = format!("- resources: [resources.yaml]\n- only: {{name: settings}}\n  set:\n{keys}");
+                return write("composition.yaml", &format!("{}steps:\n{steps}", COMPOSITION.replace("v1", "v2")));
             }
             Self::GeneratedKeys => {
                 let generator = |n| format!("- {{name: settings, behavior: merge, literals: [k{n}=new]}}\n");
@@ -132,6 +155,18 @@ impl LongList {
                 write("patch.yaml", &deployment(1, "        - {name: K1, value: new}\n"))?;
                 "patches: [{path: patch.yaml}]\n".to_owned()
             }
+            Self::MergedItems => {
+                let head = "apiVersion: apps/v1, kind: Deployment, metadata: {name: s0}";
+                let pod = |n| format!("{{containers: [{{name: server, env: [{{name: K{n}, value: new}}]}}]}}");
+                let patch = |n| format!("- patch: '{{{head}, spec: {{template: {{spec: {}}}}}}}'\n", pod(n));
+                format!("patches:\n{}", each(&patch))
+            }
+            Self::AppendedItems => {
+                resources += &deployment(1, "        - {name: FIRST, value: old}\n");
+                let path = "/spec/template/spec/containers/0/env/-";
+                let patch = |n| format!(r#"[{{"op": "add", "path": "{path}", "value": {{"name": "K{n}"}}}}]"#);
+                format!("patches:\n{}", each(&|n| format!("- target: {{name: s1}}\n  patch: '{}'\n", patch(n))))
+            }
             Self::UnusedImages => {
                 format!("images:\n{}", each(&|n| format!("- {{name: images.test/u{}, newTag: new}}\n", size - n)))
             }
@@ -144,6 +179,8 @@ impl LongList {
     pub(crate) fn skipped(self) -> &'static [&'static str] {
         match self {
             Self::StaleCopies | Self::FollowedCopies | Self::StaleSteps | Self::LostImages => &["check"],
+            // `explain` keeps the resource as each of these writes left it.
+            Self::RepeatedKeys | Self::ChainedKeys | Self::MergedItems | Self::AppendedItems => &["explain"],
             _ => &[],
         }
     }
@@ -151,9 +188,12 @@ impl LongList {
     /// A resource and a field that the list bears on.
     pub(crate) fn subject(self) -> [&'static str; 2] {
         match self {
-            Self::CopiedKeys | Self::PatchedKeys | Self::OwnKeys | Self::MergedKeys | Self::GeneratedKeys => {
-                ["ConfigMap/settings", "data.k1"]
-            }
+            Self::CopiedKeys
+            | Self::PatchedKeys
+            | Self::OwnKeys
+            | Self::MergedKeys
+            | Self::GeneratedKeys
+            | Self::SetKeys => ["ConfigMap/settings", "data.k1"],
             Self::StaleCopies | Self::FollowedCopies | Self::StaleSteps => ["ConfigMap/eu-m1", "data.own"],
             Self::Env => ["Deployment/s1", "spec.template.spec.containers.0.env.0.value"],
             _ => ["Deployment/s0", IMAGE],

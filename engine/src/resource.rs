@@ -11,6 +11,7 @@ mod history;
 mod id;
 pub(crate) mod internal_annotations;
 pub(crate) mod join;
+pub(crate) mod large_list;
 pub(crate) mod large_map;
 pub(crate) mod notes;
 pub(crate) mod repeated;

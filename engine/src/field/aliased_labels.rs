@@ -34,6 +34,11 @@ pub(crate) fn follow(document: &mut Value, old: &Value, new: &Value) {
     }
 }
 
+/// Whether any scalar in it is aliased.
+pub(crate) fn holds_alias(value: &Value) -> bool {
+    value.map_noted(&mut |scalar| is_aliased(scalar).then(|| scalar.clone())).is_some()
+}
+
 /// `new`, as an alias of the same fields as `old`.
 pub(crate) fn inherit(old: &Value, new: Value) -> Value {
     new.with_note_of::<Alias>(old)

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use compose_yaml::{Entry, Shape, Span, Value};
 
+use super::Location;
+
 type Result<T> = std::result::Result<T, String>;
 
 /// Undoes the escapes in one step of a pointer.
@@ -22,6 +24,18 @@ pub(crate) fn get<'v>(document: &'v Value, pointer: &str) -> Result<Option<&'v V
         parent = child(parent, existing(parent, &step)?);
     }
     Ok(position(parent, &last)?.map(|index| child(parent, index)))
+}
+
+/// Where the list is, if the pointer names the place after a list's last item.
+pub(crate) fn list_ended_by(document: &Value, pointer: &str) -> Option<Location> {
+    let (steps, _) = split(pointer).ok().filter(|(_, last)| last == "-")?;
+    let (mut parent, mut trail) = (document, Vec::new());
+    for step in steps {
+        let index = existing(parent, &step).ok()?;
+        trail.push(index as u32);
+        parent = child(parent, index);
+    }
+    parent.as_list().map(|_| Location::of(document, &trail))
 }
 
 pub(crate) fn add(document: &mut Value, pointer: &str, value: Value, key_span: Span) -> Result<()> {

@@ -1,6 +1,6 @@
-//! Keeps thousands of writes to the keys of one map, such as a ConfigMap's `data`, from taking their square.
+//! Keeps thousands of writes to one map or list, such as a ConfigMap's `data` or a container's `env`, from taking their
+//! square.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use compose_yaml::{Entry, Value};
@@ -9,127 +9,182 @@ use smallvec::{SmallVec, smallvec};
 
 use super::StepContext;
 use super::resource_set::Slot;
-use crate::kubernetes::patch::MergeRules;
+use crate::field::Segment;
+use crate::kubernetes::patch::{MergeRules, PatchedList, only_content};
 use crate::resource::Resource;
+use crate::resource::large_list::LargeList;
 use crate::resource::large_map::LargeMap;
 
-/// A map with so many keys is set aside after as many writes in a row.
+/// A map or list with so many entries is set aside after as many writes in a row.
 const MANY: usize = 64;
 
-/// A write that sets or adds some entries of the map at one field of a resource, and reads no other.
-pub(crate) struct ByKey<'a> {
-    pub field: Cow<'a, str>,
-    keys: SmallVec<[Cow<'a, str>; 1]>,
+/// A write that sets or adds some entries of one map or list of a resource, and reads no other.
+pub(crate) struct ByKey {
+    holder: Holder,
+    keys: SmallVec<[EcoString; 1]>,
     manner: Manner,
+}
+
+#[derive(PartialEq)]
+enum Holder {
+    /// The map at this field of the resource.
+    Map(EcoString),
+    List(PatchedList),
 }
 
 /// What a write does to the entries that it does not name. Doing that twice to one is the same as doing it once, so in a
 /// row of writes of one manner each has to see only its own entries and those of the write before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Manner {
-    /// A replacement leaves them, and a JSON patch passes them through JSON.
+    /// A replacement or `set` leaves them, and a JSON patch passes them through JSON.
     Set,
-    /// A strategic merge may quote a scalar or drop an empty one. Collections have no such guarantee.
+    /// A strategic merge may quote a scalar or drop an empty one. A list that merges has no such guarantee.
     Merge(MergeRules),
     /// A generator makes them strings, and sorts them.
     Generate,
 }
 
-/// The latest writes in a row to a large map of one resource.
+/// The latest writes in a row to a large map or list of one resource.
 pub(super) struct Writes {
-    field: EcoString,
-    manner: Manner,
+    last: ByKey,
     count: usize,
-    last_keys: Vec<EcoString>,
-    set_aside: Option<LargeMap>,
+    set_aside: Option<SetAside>,
 }
 
-impl<'a> ByKey<'a> {
-    pub fn one(field: impl Into<Cow<'a, str>>, key: impl Into<Cow<'a, str>>) -> ByKey<'a> {
-        ByKey { field: field.into(), keys: smallvec![key.into()], manner: Manner::Set }
+enum SetAside {
+    Map(LargeMap),
+    List(LargeList),
+}
+
+impl ByKey {
+    pub fn one(field: &str, key: &str) -> ByKey {
+        ByKey { holder: Holder::Map(field.into()), keys: smallvec![key.into()], manner: Manner::Set }
     }
 
     /// For a merge into a ConfigMap or Secret, if all that `document` does is to give some keys of one map their text.
-    pub fn of_data(target: &Resource, document: &'a Value, manner: Manner) -> Option<ByKey<'a>> {
-        let gvk = &target.id.gvk;
-        if !gvk.group.is_empty() || gvk.version != "v1" || !matches!(gvk.kind.as_str(), "ConfigMap" | "Secret") {
-            return None;
-        }
-        let is_name = |entry: &Entry| matches!(entry.name(), "name" | "namespace");
-        let mut content = document.as_map()?.iter().filter(|entry| match entry.name() {
-            "apiVersion" | "kind" | "type" => false,
-            "metadata" => !entry.value.as_map().is_some_and(|metadata| metadata.iter().all(is_name)),
-            _ => true,
-        });
-        let (Some(field), None) = (content.next(), content.next()) else { return None };
+    pub fn of_data(target: &Resource, document: &Value, manner: Manner) -> Option<ByKey> {
+        let field = only_content(document).filter(|field| is_data(target, field.name()))?;
         let entries = field.value.as_map().filter(|entries| !entries.is_empty())?;
         // A null deletes, and a directive starts with `$`.
         let is_text =
             |entry: &Entry| entry.value.is_scalar() && !entry.value.is_null() && !entry.name().starts_with('$');
-        (matches!(field.name(), "data" | "stringData") && entries.iter().all(is_text)).then(|| ByKey {
-            field: field.name().into(),
-            keys: entries.iter().map(|entry| entry.name().into()).collect(),
+        (entries.iter().all(is_text) && (manner != Manner::Generate || field.name() == "data")).then(|| ByKey {
+            holder: Holder::Map(field.key.shared_text()),
+            keys: entries.iter().map(|entry| entry.key.shared_text()).collect(),
             manner,
         })
     }
+
+    /// For a strategic merge patch, if all that it does is to merge some items into one list.
+    pub fn of_items(target: &Resource, patch: &Value, rules: MergeRules) -> Option<ByKey> {
+        let (list, items) = PatchedList::of_merge(&target.document, patch, rules)?;
+        let key = list.key.as_deref()?;
+        let keys = items.iter().map(|item| item.text_at(&[key]).into()).collect();
+        Some(ByKey { holder: Holder::List(list), keys, manner: Manner::Merge(rules) })
+    }
+
+    pub fn appending(list: PatchedList) -> ByKey {
+        ByKey { holder: Holder::List(list), keys: SmallVec::new(), manner: Manner::Set }
+    }
+
+    fn is_in(&self, field: &str) -> bool {
+        match &self.holder {
+            Holder::Map(own) => own == field,
+            Holder::List(list) => matches!(list.at.0.first(), Some(Segment::Key(own)) if own == field),
+        }
+    }
+
+    fn is_in_large(&self, document: &Value) -> bool {
+        let length = match &self.holder {
+            Holder::Map(field) => document.get(field).and_then(Value::as_map).map(<[_]>::len),
+            Holder::List(list) => list.at.get(document).and_then(Value::as_list).map(<[_]>::len),
+        };
+        length >= Some(MANY)
+    }
+
+    fn set_aside(&self, resource: &mut Resource) -> Option<SetAside> {
+        match &self.holder {
+            Holder::Map(field) => {
+                let entries = resource.document.get(field)?.as_map()?;
+                let can_spare = self.manner == Manner::Set || entries.iter().all(|entry| entry.value.is_scalar());
+                can_spare.then(|| LargeMap::take(resource, field))?.map(SetAside::Map)
+            }
+            Holder::List(list) => LargeList::take(resource, list).map(SetAside::List),
+        }
+    }
+}
+
+/// Whether this field of the resource is the data of a ConfigMap or Secret, whose keys have nothing to do with one another.
+pub(crate) fn is_data(resource: &Resource, field: &str) -> bool {
+    let gvk = &resource.id.gvk;
+    matches!((&*gvk.group, &*gvk.version, &*gvk.kind, field), ("", "v1", "ConfigMap" | "Secret", "data" | "stringData"))
 }
 
 impl Writes {
     fn go_on_with(&self, write: &ByKey) -> bool {
-        (&*self.field, self.manner) == (&*write.field, write.manner)
-            && !write.keys.iter().any(|key| self.has_written(key))
+        (&self.last.holder, self.last.manner) == (&write.holder, write.manner)
+            && !self.map().is_some_and(|map| write.keys.iter().any(|key| map.needs_draft(key)))
     }
 
-    fn has_written(&self, key: &str) -> bool {
-        self.set_aside.as_ref().is_some_and(|map| map.has_written(key))
+    fn map(&self) -> Option<&LargeMap> {
+        if let Some(SetAside::Map(map)) = &self.set_aside { Some(map) } else { None }
     }
 }
 
 impl StepContext<'_> {
-    /// Comes before each write to a resource. After one by key, the map may lack its other keys until [`Self::end_writes`].
+    /// Comes before each write to a resource. After one by key, the map or list may lack its other entries until
+    /// [`Self::end_writes`].
     pub fn before_write(&mut self, slot: Slot, write: Option<ByKey>) {
-        let write = write.filter(|write| write.field != "metadata");
+        let write = write.filter(|write| !write.is_in("metadata"));
         if self.writes.get(&slot).is_some_and(|writes| write.as_ref().is_none_or(|write| !writes.go_on_with(write))) {
             self.end_writes_to(slot);
         }
-        let Some(ByKey { field, keys, manner }) = write else { return };
-        let resource = self.set.get(slot);
-        let entries = resource.document.get(&field).and_then(Value::as_map).unwrap_or_default();
-        if entries.len() < MANY && !self.writes.contains_key(&slot) {
+        let (Some(write), resource) = (write, self.set.get(slot)) else { return };
+        let Some(writes) = self.writes.get_mut(&slot) else {
+            if write.is_in_large(&resource.document) {
+                self.writes.insert(slot, Writes { last: write, count: 1, set_aside: None });
+            }
             return;
-        }
-        let start = || Writes { field: (*field).into(), manner, count: 0, last_keys: Vec::new(), set_aside: None };
-        let (writes, mut resource) = (self.writes.entry(slot).or_insert_with(start), resource.clone());
-        let before = std::mem::replace(&mut writes.last_keys, keys.iter().map(|key| (**key).into()).collect());
+        };
+        let (before, mut resource) = (std::mem::replace(&mut writes.last, write), resource.clone());
         writes.count += 1;
         if writes.set_aside.is_none()
             && writes.count.is_multiple_of(MANY)
             && Arc::ptr_eq(&resource.by, self.tools.author.stamp)
-            && (manner == Manner::Set || entries.iter().all(|entry| entry.value.is_scalar()))
         {
-            writes.set_aside = LargeMap::take(&mut resource, &field);
+            writes.set_aside = writes.last.set_aside(&mut resource);
         }
-        if let Some(map) = &mut writes.set_aside {
-            map.show(&mut resource, &before, &writes.last_keys);
-            self.set.put(slot, Some(resource));
+        match &mut writes.set_aside {
+            Some(SetAside::Map(map)) => map.show(&mut resource, &before.keys, &writes.last.keys),
+            Some(SetAside::List(list)) => list.show(&mut resource, &writes.last.keys),
+            None => return,
         }
+        self.set.put(slot, Some(resource));
     }
 
     /// Comes before reading from [`Self::as_source`], with the first two keys on the way if they are known.
     pub fn before_read(&mut self, slot: Slot, keys: Option<(&str, &str)>) {
-        let is_affected =
-            |writes: &Writes| keys.is_none_or(|(field, key)| writes.field == field && writes.has_written(key));
-        if self.writes.get(&slot).is_some_and(is_affected) {
-            self.end_writes_to(slot);
+        let Some(Writes { last, set_aside, .. }) = self.writes.get_mut(&slot) else { return };
+        match (set_aside, keys) {
+            (None, Some(_)) => {}
+            (Some(SetAside::Map(map)), Some((field, key))) if !last.is_in(field) || !map.has_written(key) => {}
+            (Some(SetAside::Map(map)), Some((_, key))) if !map.needs_draft(key) => {
+                let mut resource = self.set.get(slot).clone();
+                map.before_read(&mut resource, key);
+                self.set.put(slot, Some(resource));
+            }
+            _ => self.end_writes_to(slot),
         }
     }
 
-    /// A whole resource, which may lack the latest writes to the keys that are not being read.
-    pub fn as_source(&self, slot: Slot) -> &Resource {
-        self.writes
-            .get(&slot)
-            .and_then(|writes| writes.set_aside.as_ref())
-            .map_or_else(|| self.get(slot), LargeMap::whole)
+    /// A resource in which what lies below those keys is up to date, though other keys may lack the latest writes.
+    pub fn as_source(&self, slot: Slot, keys: Option<(&str, &str)>) -> &Resource {
+        let writes = self.writes.get(&slot);
+        match (writes.and_then(|writes| Some((&writes.last, writes.map()?))), keys) {
+            (Some((last, map)), Some((field, key))) if last.is_in(field) => map.as_source(key),
+            (Some((_, map)), _) => map.whole(),
+            (None, _) => self.get(slot),
+        }
     }
 
     /// Makes every resource whole again.
@@ -146,10 +201,12 @@ impl StepContext<'_> {
     }
 
     fn put_back(&mut self, slot: Slot, writes: Writes) {
-        if let Some(map) = writes.set_aside {
-            let mut resource = self.set.get(slot).clone();
-            map.put_back(&mut resource, writes.manner == Manner::Generate);
-            self.set.put(slot, Some(resource));
+        let Some(set_aside) = writes.set_aside else { return };
+        let mut resource = self.set.get(slot).clone();
+        match set_aside {
+            SetAside::Map(map) => map.put_back(&mut resource, writes.last.manner == Manner::Generate),
+            SetAside::List(list) => list.put_back(&mut resource),
         }
+        self.set.put(slot, Some(resource));
     }
 }

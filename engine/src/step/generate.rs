@@ -64,7 +64,7 @@ impl Generated {
             }
             (&[slot], _) => {
                 let write = ByKey::of_data(context.get(slot), &self.document, Manner::Generate);
-                context.before_write(slot, write.filter(|write| behavior == Behavior::Merge && write.field == "data"));
+                context.before_write(slot, write.filter(|_| behavior == Behavior::Merge));
                 if behavior != Behavior::Replace {
                     check_keys(context.get(slot)).map_err(|fault| fault.related(self.span, "the generator"))?;
                 }

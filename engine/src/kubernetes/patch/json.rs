@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use compose_yaml::{Shape, Tag, Value, through_json};
 
+use super::PatchedList;
 use super::json_text::{self, PatchText};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
@@ -73,6 +74,14 @@ impl JsonPatch {
         let mut steps = operation.text_at(&["path"]).strip_prefix('/')?.split('/').map(pointer::unescape);
         let is_write = matches!(operation.text_at(&["op"]), "add" | "replace") && !self.has_too_large;
         steps.next().zip(steps.next()).filter(|_| is_write)
+    }
+
+    /// The list, if all that the patch does to the document is to add an item at the end of one.
+    pub fn one_list(&self, document: &Value) -> Option<PatchedList> {
+        let [operation] = &self.operations[..] else { return None };
+        let at = pointer::list_ended_by(document, operation.text_at(&["path"]))?;
+        let adds = operation.text_at(&["op"]) == "add" && !self.has_too_large;
+        adds.then_some(PatchedList { at, key: None, is_reordered: false })
     }
 
     /// Whether an operation copies, moves or tests all the annotations.

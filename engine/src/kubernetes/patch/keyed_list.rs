@@ -62,7 +62,7 @@ pub(super) fn tidy<'v>(place: impl ItemMerge, keys: &[EcoString], list: &'v Valu
 }
 
 /// Whether every item has a first key of its own, and each other key is in all of the items or in none.
-fn is_well_formed(keys: &[EcoString], items: &[Value]) -> bool {
+pub(super) fn is_well_formed(keys: &[EcoString], items: &[Value]) -> bool {
     /// Up to this many items, comparing each pair is cheaper than a set.
     const FEW: usize = 16;
     let Some((first, others)) = keys.split_first() else { return false };

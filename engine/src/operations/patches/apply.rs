@@ -59,8 +59,9 @@ impl Effect for ApplyPatch {
         match &self.body {
             Body::Json { patch, remembers_id, sees_internal } => {
                 for slot in &slots {
-                    let key = patch.one_key().filter(|_| !sees_internal);
-                    context.before_write(*slot, key.map(|(field, key)| ByKey::one(field, key)));
+                    let list = patch.one_list(&context.get(*slot).document).map(ByKey::appending);
+                    let write = list.or_else(|| patch.one_key().map(|(field, key)| ByKey::one(&field, &key)));
+                    context.before_write(*slot, write.filter(|_| !sees_internal));
                 }
                 let copied = Meter::new(limits::COPIED_BYTES, self.span);
                 let apply = |resource: &mut Resource| {
@@ -91,7 +92,10 @@ impl Effect for ApplyPatch {
                 let is_by_key = !(options.allow_name_change || options.allow_kind_change || author.schema.is_custom());
                 let kinds = Kinds { config: context.tools.config, crds: &crds };
                 for slot in slots {
-                    let write = ByKey::of_data(context.get(slot), patch, Manner::Merge(*rules));
+                    let target = context.get(slot);
+                    let write = ByKey::of_data(target, patch, Manner::Merge(*rules)).or_else(|| {
+                        (is_busy(target) && !is_logged(target)).then(|| ByKey::of_items(target, patch, *rules))?
+                    });
                     context.before_write(slot, write.filter(|_| is_by_key));
                     let old = context.get(slot);
                     let patch = copy.as_ref().map_or_else(|| patch.clone(), |copy| with_api_version(copy, old));
@@ -105,8 +109,7 @@ impl Effect for ApplyPatch {
                         };
                         self.record(old, author, patch.clone(), change)
                     });
-                    // The group of a custom resource has a dot.
-                    if let Some(new) = new.as_ref().filter(|_| old.id.gvk.group.contains('.')) {
+                    if let Some(new) = new.as_ref().filter(|_| is_logged(old)) {
                         let (id, old, new) = (old.id.clone(), old.document.clone(), new.document.clone());
                         context.log.add(Record::Merge(Box::new(Merge {
                             id,
@@ -159,6 +162,16 @@ impl ApplyPatch {
         };
         Err(fault.related(self.span, "the patch is listed here"))
     }
+}
+
+/// Whether a step has written it often. Only then is it worth finding out which list a patch is for.
+fn is_busy(resource: &Resource) -> bool {
+    !resource.has_drafts()
+}
+
+/// Whether `check` is shown the documents before and after each merge. The group of a custom resource has a dot.
+fn is_logged(resource: &Resource) -> bool {
+    resource.id.gvk.group.contains('.')
 }
 
 fn apply_json(

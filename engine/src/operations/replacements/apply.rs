@@ -90,10 +90,10 @@ impl Replacement {
         self.sources().zip(&found).for_each(|(source, (_, slot))| source.before_read(context, *slot));
         let home = found.iter().map(|(ring, _)| *ring).max().unwrap_or_default();
         let mut reading = self.read(context, &found, &names)?;
-        for ((source, field, _), (_, slot)) in reading.fields.iter_mut().zip(&found) {
+        for (((read, field, _), (_, slot)), source) in reading.fields.iter_mut().zip(&found).zip(self.sources()) {
             if let Some(watched) = context.get(*slot).watched_by(context.author().stamp, field) {
                 context.set.put(*slot, Some(watched));
-                *source = context.as_source(*slot).cut_down_to(std::slice::from_ref(field));
+                *read = context.as_source(*slot, source.first_keys()).cut_down_to(std::slice::from_ref(field));
             }
         }
         for target in &self.targets {

@@ -51,10 +51,13 @@ impl Source {
 
     /// Comes before [`Source::read`].
     pub(super) fn before_read(&self, context: &mut StepContext, slot: Slot) {
+        context.before_read(slot, self.first_keys());
+    }
+
+    pub(super) fn first_keys(&self) -> Option<(&str, &str)> {
         // A path that is read passes over spaces and empty parts.
         let is_exact = |key: &str| !key.is_empty() && key.trim() == key;
-        let keys = self.path.first_keys().filter(|(field, key)| is_exact(field) && is_exact(key));
-        context.before_read(slot, keys.filter(|_| !self.path.starts_at_pod()));
+        self.path.first_keys().filter(|(field, key)| is_exact(field) && is_exact(key) && !self.path.starts_at_pod())
     }
 
     /// Reads the field at the source's path, or again where that led `before`.
@@ -65,7 +68,7 @@ impl Source {
         before: Option<&Location>,
         names: &Names,
     ) -> Result<Reading> {
-        let resource = context.as_source(slot);
+        let resource = context.as_source(slot, self.first_keys());
         let with_internal = self.internal_annotations.shown(context, resource, &self.path);
         let document = with_internal.as_ref().unwrap_or(&resource.document);
         let found = match before {

@@ -13,6 +13,7 @@ use crate::basics::limits::{self, Meter};
 use crate::field::FieldPath;
 use crate::kubernetes::config::Config;
 use crate::resource::{Author, Resource};
+use crate::step::by_key::{ByKey, is_data};
 use crate::step::resource_set::Slot;
 use crate::step::{Effect, StepContext};
 use crate::text::unpack::validate;
@@ -24,8 +25,18 @@ pub(super) struct WriteAtPath<W> {
 }
 
 impl<W: Write> Effect for WriteAtPath<W> {
+    fn writes_by_key(&self) -> bool {
+        self.path.first_keys().is_some_and(|(field, _)| matches!(field, "data" | "stringData"))
+            && !self.write.value().is_null()
+    }
+
     fn apply(&self, context: &mut StepContext) -> Result<()> {
         let (author, config, slots, span) = (context.author(), context.tools.config, context.all(), self.path.span());
+        if let Some((field, key)) = self.path.first_keys().filter(|_| self.writes_by_key()) {
+            for slot in &slots {
+                context.before_write(*slot, is_data(context.get(*slot), field).then(|| ByKey::one(field, key)));
+            }
+        }
         let (reached, renamed) = (AtomicBool::new(false), AtomicBool::new(false));
         let copied = Meter::new(limits::COPIED_BYTES, span);
         let outcome = context.update(&slots, &|resource| {
@@ -43,6 +54,7 @@ impl<W: Write> Effect for WriteAtPath<W> {
         context.count_copy(copied.used(), span)?;
         outcome?;
         if !reached.into_inner() {
+            context.end_writes();
             return Err(self.unreached(context, config, &slots));
         }
         if renamed.into_inner() {
