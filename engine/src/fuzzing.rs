@@ -30,7 +30,7 @@ fn yaml(text: &str) -> Option<Value> {
 pub fn paths(input: &[u8]) {
     let (text, rest) = halves(input);
     let (path, Some(document)) = (FieldPath::parse(text, AT), yaml(rest)) else { return };
-    if let Ok(Some((location, value))) = path.lookup(&document) {
+    if let Ok(Some((location, value))) = path.lookup(&field::KeyIndex::default(), &document) {
         assert_eq!(location.get(&document), Some(value));
         assert_eq!(path.locate(&document), Ok(location));
     }

@@ -112,12 +112,7 @@ impl<'r> Tracker<'r> {
     }
 
     /// The field in a neighbouring version, if it is there.
-    pub fn advance(&mut self, version: &'r Resource) -> Option<&'r Value> {
-        self.advance_by(&KeyIndex::default(), version)
-    }
-
-    /// The same, as one of many searches.
-    pub fn advance_by(&mut self, keys: &KeyIndex, version: &'r Resource) -> Option<&'r Value> {
+    pub fn advance(&mut self, keys: &KeyIndex, version: &'r Resource) -> Option<&'r Value> {
         let (mut old, mut new) = (self.document, &version.document);
         let mut moved: Option<Location> = None;
         for (depth, place) in self.location.0.iter().enumerate() {

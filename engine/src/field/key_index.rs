@@ -6,7 +6,7 @@ use compose_yaml::Value;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::{Location, Segment};
+use super::Location;
 
 /// A smaller map is always scanned.
 const LARGE: usize = 64;
@@ -45,10 +45,7 @@ impl KeyIndex {
 
     /// As [`Location::get`].
     pub fn get<'v>(&self, document: &'v Value, location: &Location) -> Option<&'v Value> {
-        location.0.iter().try_fold(document, |value, place| match place {
-            Segment::Key(key) => self.field(value, key),
-            Segment::Index(index) => value.as_list()?.get(*index),
-        })
+        location.follow(document, |map, key| self.field(map, key))
     }
 }
 

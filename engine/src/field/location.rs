@@ -52,8 +52,17 @@ impl Location {
     }
 
     pub fn get<'a>(&self, document: &'a Value) -> Option<&'a Value> {
+        self.follow(document, Value::get)
+    }
+
+    /// `field` finds a key in a map.
+    pub(super) fn follow<'a>(
+        &self,
+        document: &'a Value,
+        field: impl Fn(&'a Value, &str) -> Option<&'a Value>,
+    ) -> Option<&'a Value> {
         self.0.iter().try_fold(document, |value, place| match place {
-            Segment::Key(key) => value.get(key),
+            Segment::Key(key) => field(value, key),
             Segment::Index(index) => value.as_list()?.get(*index),
         })
     }

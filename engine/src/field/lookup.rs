@@ -15,12 +15,7 @@ use crate::text::expansion::Primitive;
 
 impl FieldPath {
     /// Finds a replacement's source. As in kustomize, a null, an empty map and an empty list count as missing.
-    pub fn lookup<'a>(&self, document: &'a Value) -> Result<Option<(Location, &'a Value)>> {
-        self.lookup_by(&KeyIndex::default(), document)
-    }
-
-    /// The same, as one of many searches.
-    pub fn lookup_by<'a>(&self, keys: &KeyIndex, document: &'a Value) -> Result<Option<(Location, &'a Value)>> {
+    pub fn lookup<'a>(&self, keys: &KeyIndex, document: &'a Value) -> Result<Option<(Location, &'a Value)>> {
         let found = self.follow(keys, document, &self.parts)?;
         Ok(found.filter(|(_, value)| !value.holds_nothing()))
     }

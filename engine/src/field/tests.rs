@@ -60,7 +60,7 @@ fn brackets_and_backslashes_protect_dots() {
 fn a_source_is_the_first_exact_match() {
     let document = yaml("{l: [{k: ab, v: 1}, {k: a, v: 2}, {k: a, v: 3}], s: [p, q], a.b: c, none: ~, m: {}, e: []}");
     let found = |path| {
-        let found = FieldPath::parse(path, AT).lookup(&document).map_err(|fault| fault.code)?;
+        let found = FieldPath::parse(path, AT).lookup(&KeyIndex::default(), &document).map_err(|fault| fault.code)?;
         Ok(found.map(|(location, value)| {
             assert_eq!(location.get(&document), Some(value));
             format!("{location}={}", value.text())

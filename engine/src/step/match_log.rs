@@ -10,7 +10,7 @@ use ecow::EcoString;
 use super::select::{IdSelector, Selection};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::Fault;
-use crate::field::FieldPath;
+use crate::field::{FieldPath, KeyIndex};
 use crate::kubernetes::patch::MergeRules;
 use crate::resource::{Id, Identity, Resource, Stamp};
 use crate::text::image::Matcher;
@@ -130,7 +130,7 @@ impl Sought {
     pub fn find<'r>(&self, resource: &'r Resource) -> Option<&'r Value> {
         let document = &resource.document;
         let has_metadata = |selection: &Selection| selection.matches_metadata(resource).unwrap_or(false);
-        let field = |path: &FieldPath| Some(path.lookup(document).ok()??.1);
+        let field = |path: &FieldPath| Some(path.lookup(&KeyIndex::default(), document).ok()??.1);
         match self {
             Sought::Selected(select) => {
                 (select.matches_patch_target(resource, false) && has_metadata(select)).then_some(document)

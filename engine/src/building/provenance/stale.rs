@@ -104,7 +104,7 @@ impl<'r> Copy<'r> {
         let mut tracker = Tracker::new(source, from.clone());
         let (mut field, mut part, mut change) = (Some(read), Some(old.clone()), None);
         for version in provenance::since(last_source, source) {
-            let next = tracker.advance_by(&census.keys, version);
+            let next = tracker.advance(&census.keys, version);
             let next_part = next.and_then(|field| taken.of(field));
             let is_same = part.as_ref().zip(next_part.as_ref()).is_some_and(|(a, b)| is_alike(a, b));
             // A line that somebody wrote explains more than the hash that came after it.
@@ -134,7 +134,7 @@ impl<'r> Copy<'r> {
         }
         let (mut tracker, mut field) = (Tracker::new(self.version, to.clone()), written);
         for version in provenance::since(self.last, self.version).into_iter().skip(1) {
-            let next = tracker.advance_by(&census.keys, version)?;
+            let next = tracker.advance(&census.keys, version)?;
             let mut later = census.copies_to(version, &tracker.location).into_iter().peekable();
             let gets_suffix = version.by.operation == part::REFERENCES && field.note::<CopiedNames>().is_some();
             let is_rewritten =

@@ -14,7 +14,7 @@ use crate::building::evaluate::schedule::Schedule;
 use crate::building::finish::part;
 use crate::building::lower::Layer;
 use crate::building::provenance::{self, Tracker};
-use crate::field::{Location, Segment};
+use crate::field::{KeyIndex, Location, Segment};
 use crate::inspect::explain::{Expression, expressions_behind, steps_to};
 use crate::manifest::load::{Step, Work};
 use crate::operations::config_map_generator::keyed_files;
@@ -99,7 +99,7 @@ fn named_files(db: &dyn Db, step: &Step) -> Vec<Span> {
 
 /// The latest first.
 fn writes<'r>(last: &'r Resource, mut tracker: Tracker<'r>) -> Vec<Write<'r>> {
-    let mut sighting = |version| (tracker.advance(version), tracker.location.clone(), version);
+    let mut sighting = |version| (tracker.advance(&KeyIndex::default(), version), tracker.location.clone(), version);
     let seen = Vec::from_iter(last.history().map(&mut sighting));
     let write = |(index, (new, location, version)): (usize, &(Option<&'r Value>, Location, &'r Resource))| {
         let (old, new) = (seen.get(index + 1).and_then(|(old, ..)| *old), *new);

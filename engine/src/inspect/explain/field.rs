@@ -13,7 +13,7 @@ use crate::building::lower::Layer;
 use crate::building::provenance::secrets::Secrets;
 use crate::building::provenance::vars::VarSources;
 use crate::building::provenance::{self, Census, Origin, Tracker, changes};
-use crate::field::{FieldPath, Location, Segment, parse_embedded};
+use crate::field::{FieldPath, KeyIndex, Location, Segment, parse_embedded};
 use crate::outside::db::Db;
 use crate::resource::{Copied, Portion, Resource, Version};
 use crate::step::var::Var;
@@ -217,7 +217,7 @@ fn sightings<'r>(last: &'r Resource, known: &'r Resource, address: &Address) -> 
     let follow = |versions: &mut dyn Iterator<Item = &'r Resource>| {
         let mut tracker = Tracker::new(known, address.location.clone());
         let sighting = |version| {
-            let whole = tracker.advance(version);
+            let whole = tracker.advance(&KeyIndex::default(), version);
             let value = whole.and_then(|whole| address.field_of(whole));
             Sighting { version, location: tracker.location.clone(), whole, value }
         };

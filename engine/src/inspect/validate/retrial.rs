@@ -12,7 +12,7 @@ use super::findings::wording;
 use super::judge::Kinds;
 use crate::building::finish::part;
 use crate::building::provenance::{self, Tracker, changes};
-use crate::field::{Location, Segment};
+use crate::field::{KeyIndex, Location, Segment};
 use crate::outside::db::Db;
 use crate::resource::Resource;
 
@@ -37,7 +37,7 @@ impl<'r> Sighting<'r> {
 
     fn before(&self) -> Option<Sighting<'r>> {
         let (version, mut trackers) = (self.version.previous.as_ref()?, self.trackers.clone());
-        let values = trackers.iter_mut().map(|tracker| tracker.advance(version)).collect();
+        let values = trackers.iter_mut().map(|tracker| tracker.advance(&KeyIndex::default(), version)).collect();
         Some(Sighting { version, trackers, values })
     }
 

@@ -79,7 +79,7 @@ impl<'a> Copy<'a> {
         let Copied { to, put, .. } = self.copied;
         let mut tracker = Tracker::new(self.version, to.clone());
         let versions = provenance::since(self.last, self.version).into_iter();
-        let fields: Vec<_> = versions.map(|version| (version, tracker.advance_by(keys, version))).collect();
+        let fields: Vec<_> = versions.map(|version| (version, tracker.advance(keys, version))).collect();
         let (Some(written), Some((_, Some(end)))) = (keys.get(&self.version.document, to), fields.last()) else {
             return true;
         };

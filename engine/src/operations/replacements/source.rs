@@ -74,7 +74,7 @@ impl Source {
         let found = match before {
             Some(location) => context.keys.get(document, location).map(|field| (location.clone(), field)),
             None => match context.tools.config.paths_in(&resource.id.gvk, document, &self.path).first() {
-                Some(path) => path.lookup_by(&context.keys, document).map_err(|fault| about(resource, fault))?,
+                Some(path) => path.lookup(&context.keys, document).map_err(|fault| about(resource, fault))?,
                 None => None,
             },
         };

@@ -5,6 +5,7 @@ use compose_yaml::{Shape, Span, Value};
 use super::{Field, Survey};
 use crate::building::finish::part;
 use crate::building::provenance::{self, Tracker};
+use crate::field::KeyIndex;
 use crate::resource::Resource;
 use crate::step::Format;
 
@@ -34,7 +35,7 @@ pub(super) fn field_since<'r>(
 ) -> Option<(&'r Resource, Option<&'r Value>)> {
     let (mut tracker, mut before) = (Tracker::new(last, field.location()), None);
     let version = since(last, |version| {
-        before = tracker.advance(version);
+        before = tracker.advance(&KeyIndex::default(), version);
         before.is_some_and(&holds)
     })?;
     Some((version, before))

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::basics::code::Code;
 use crate::basics::diagnostic::Fault;
 use crate::building::provenance::Tracker;
+use crate::field::KeyIndex;
 use crate::inspect::check::mistakes::cause::{called, since};
 use crate::inspect::check::mistakes::links::missing_port::{mentions, pod_ports};
 use crate::inspect::check::mistakes::links::selects_nothing::is_labelling;
@@ -39,7 +40,9 @@ impl<'s, 'r> Selectors<'s, 'r> {
             return None;
         }
         let mut tracker = Tracker::new(holder, field.location());
-        let states = Vec::from_iter(holder.history().map_while(|version| Some((version, tracker.advance(version)?))));
+        let states = Vec::from_iter(
+            holder.history().map_while(|version| Some((version, tracker.advance(&KeyIndex::default(), version)?))),
+        );
         let is_narrowing =
             |[(version, new), (_, old)]: &&[(&Resource, &Value); 2]| is_labelling(version) && !new.same_content(old);
         let &[(version, _), (_, before)] = states.array_windows().rfind(is_narrowing)?;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::basics::code::Code;
 use crate::basics::diagnostic::Fault;
 use crate::building::provenance::Tracker;
+use crate::field::KeyIndex;
 use crate::inspect::check::mistakes::cause::{called, since};
 use crate::inspect::check::mistakes::left_behind::former_names::FormerNames;
 use crate::inspect::check::mistakes::{Field, Mistake, Survey};
@@ -27,7 +28,9 @@ pub fn foreign_subject(former: &FormerNames, holder: &Resource, field: &Field) -
         return None;
     }
     let mut tracker = Tracker::new(holder, field.location());
-    let states = Vec::from_iter(holder.history().map_while(|version| Some((version, tracker.advance(version)?))));
+    let states = Vec::from_iter(
+        holder.history().map_while(|version| Some((version, tracker.advance(&KeyIndex::default(), version)?))),
+    );
     let is_move = |[(version, new), (_, old)]: &&[(&Resource, &compose_yaml::Value); 2]| {
         version.by.operation == "namespace" && new.text() != old.text()
     };
