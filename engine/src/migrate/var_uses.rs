@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::values::{entry, map, string};
 use crate::building::finish::{Finished, part};
 use crate::building::provenance::Census;
-use crate::building::provenance::vars::bound_to_vars;
 use crate::field::{KeyIndex, Location, locate_var};
 use crate::resource::Resource;
+use crate::step::var::bound_to_vars;
 use crate::text::expansion::placeholders;
 
 /// A field in which a var was expanded, with its resource and the value that it had.
@@ -37,7 +37,7 @@ impl<'b> VarUses<'b> {
                 }
             });
         }
-        VarUses { uses, objects: bound_to_vars(&Census::new(finished)), keys }
+        VarUses { uses, objects: bound_to_vars(Census::new(finished).all()), keys }
     }
 
     pub fn of(&self, name: &str) -> &[Use<'b>] {

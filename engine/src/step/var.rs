@@ -2,9 +2,11 @@
 
 use compose_yaml::Span;
 use ecow::EcoString;
+use rustc_hash::FxHashMap;
 
 use crate::decode::shapes::Text;
 use crate::kubernetes::Gvk;
+use crate::resource::Resource;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Var {
@@ -20,4 +22,13 @@ impl Var {
     pub fn describe_object(&self) -> String {
         format!("{} `{}`", self.gvk, self.object)
     }
+}
+
+/// For each var's name, the first resource that it is bound to.
+pub(crate) fn bound_to_vars<'r>(resources: impl IntoIterator<Item = &'r Resource>) -> FxHashMap<&'r str, &'r Resource> {
+    let mut objects = FxHashMap::default();
+    for resource in resources {
+        resource.past.vars.iter().for_each(|name| _ = objects.entry(name.as_str()).or_insert(resource));
+    }
+    objects
 }

@@ -16,18 +16,16 @@ use crate::kubernetes::config::Table;
 use crate::kubernetes::field_spec::Leaf;
 use crate::resource::{Resource, internal_annotations};
 use crate::step::about;
-use crate::step::var::Var;
+use crate::step::var::{Var, bound_to_vars};
 use crate::text::expansion;
 
 pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>]) -> Result<Vec<Resource>, Faults> {
     if vars.is_empty() {
         return Ok(resources);
     }
-    let bound = resources.iter().rev().flat_map(|resource| resource.past.vars.iter().map(move |name| (name, resource)));
-    let objects: FxHashMap<&EcoString, &Resource> = bound.collect();
-    let keys = KeyIndex::default();
+    let (objects, keys) = (bound_to_vars(&resources), KeyIndex::default());
     let value = |var: &Arc<Var>| {
-        let object = objects.get(&var.name).ok_or_else(|| {
+        let object = objects.get(&*var.name).ok_or_else(|| {
             let message =
                 format!("the var `{}` refers to {}, which is not in its layer", var.name, var.describe_object());
             Fault::new(Code::NoMatch, var.span, message)

@@ -9,7 +9,7 @@ use super::{Census, Origin};
 use crate::building::finish::part;
 use crate::field::locate_var;
 use crate::resource::Resource;
-use crate::step::var::Var;
+use crate::step::var::{Var, bound_to_vars};
 use crate::text::expansion::placeholders;
 
 pub(crate) struct VarSources<'a, 'r> {
@@ -21,7 +21,7 @@ pub(crate) struct VarSources<'a, 'r> {
 
 impl<'a, 'r> VarSources<'a, 'r> {
     pub fn new(census: &'a Census<'r>, vars: &'a [Arc<Var>]) -> Self {
-        let objects = if vars.is_empty() { FxHashMap::default() } else { bound_to_vars(census) };
+        let objects = if vars.is_empty() { FxHashMap::default() } else { bound_to_vars(census.all()) };
         let by_name =
             vars.iter().enumerate().filter_map(|(at, var)| Some((&*var.name, (at, *objects.get(&*var.name)?))));
         VarSources { census, vars, by_name: by_name.collect() }
@@ -40,13 +40,4 @@ impl<'a, 'r> VarSources<'a, 'r> {
         };
         used.into_iter().filter_map(origin).collect()
     }
-}
-
-/// For each var's name, the first resource that it is bound to.
-pub(crate) fn bound_to_vars<'r>(census: &Census<'r>) -> FxHashMap<&'r str, &'r Resource> {
-    let mut objects = FxHashMap::default();
-    for resource in census.all() {
-        resource.past.vars.iter().for_each(|name| _ = objects.entry(name.as_str()).or_insert(resource));
-    }
-    objects
 }
