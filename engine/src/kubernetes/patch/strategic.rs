@@ -69,9 +69,7 @@ impl ItemMerge for Position<'_> {
 
     fn tidy(self, value: &Value) -> Result<Cow<'_, Value>> {
         // Text that is as it would be printed can only change in a list that merges, and so only in a known kind.
-        let has_no_kind =
-            |text: &str| self.known.is_none() && !self.schema.is_custom() && !text.contains("apiVersion: ");
-        if value.unread_text().is_some_and(has_no_kind) {
+        if self.known.is_none() && !self.schema.is_custom() && value.is_unread_without("apiVersion: ") {
             return Ok(Cow::Borrowed(value));
         }
         match (value.shape(), self.known.and_then(Type::merge_keys)) {

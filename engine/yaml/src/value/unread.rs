@@ -20,6 +20,8 @@ pub(crate) struct Unread {
     /// Where the keys stand.
     pub column: usize,
     entries: OnceLock<EcoVec<Entry>>,
+    /// The first word that was sought in it, and whether it is there.
+    sought: OnceLock<(&'static str, bool)>,
 }
 
 impl Unread {
@@ -42,7 +44,14 @@ impl Value {
     /// The map at `span`, whose first line starts at `line_start`.
     pub(crate) fn unread_map(source: Arc<Vec<u8>>, line_start: usize, span: Span) -> Value {
         let (lines, column) = (line_start..span.end as usize + 1, span.start as usize - line_start);
-        let map = Arc::new(Unread { source, file: span.file, lines, column, entries: OnceLock::new() });
+        let map = Arc::new(Unread {
+            source,
+            file: span.file,
+            lines,
+            column,
+            entries: OnceLock::new(),
+            sought: OnceLock::new(),
+        });
         Value(Repr::Unread { map, style: Style::Plain, span })
     }
 
@@ -62,5 +71,14 @@ impl Value {
     #[inline]
     pub fn unread_text(&self) -> Option<&str> {
         self.unread().map(Unread::text)
+    }
+
+    /// Whether this is such a map, and `word` is nowhere in its text. Asking again for the same word is quick.
+    pub fn is_unread_without(&self, word: &'static str) -> bool {
+        self.unread().is_some_and(|map| {
+            let is_there = || map.text().contains(word);
+            let (sought, is_found) = *map.sought.get_or_init(|| (word, is_there()));
+            !if sought == word { is_found } else { is_there() }
+        })
     }
 }

@@ -275,6 +275,9 @@ fn disturb(rng: &mut Rng, text: &mut String) {
 /// How many bytes are still text. Each such map must keep the promise of [`Value::unread_text`].
 fn unread_bytes(value: &Value) -> usize {
     if let Some(text) = value.unread_text() {
+        for word in ["a", "a", "never written", "a"] {
+            assert_eq!(value.is_unread_without(word), !text.contains(word));
+        }
         value.map_scalars(&mut |scalar| {
             let is_bare = (scalar.tag(), scalar.style()) == (Tag::Str, Style::Plain);
             assert!(!(is_bare && reads_as_another_type(scalar.text())), "{text}");
