@@ -48,7 +48,7 @@ pub(crate) struct File {
     pub deployed: Option<Arc<Deployed>>,
 }
 
-pub(crate) type Bytes = Arc<Vec<u8>>;
+pub(crate) type Bytes = Arc<compose_yaml::Content>;
 
 /// A way to read a file as YAML. Each may keep an earlier text of the file, so a span's [`FileId`] names it in its top bits.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 //! The reader takes what go-yaml takes, which is laxer than YAML 1.2, and gives the span and style of every value. The
 //! printer's output is kustomize's to the byte. `docs/architecture.md` says why no general crate would do.
 
+mod content;
 mod error;
 mod layout;
 mod lines;
@@ -19,6 +20,7 @@ mod value;
 mod word;
 mod write;
 
+pub use content::Content;
 pub use error::{Error, ErrorKind};
 pub use layout::{reprint, to_yaml};
 pub use number::{float_as_string, general as general_float};

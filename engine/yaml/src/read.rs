@@ -23,7 +23,7 @@ pub use self::comments::{LineComment, SchemaComment};
 use self::cursor::{Parsed, Reader};
 pub use self::properties::WrittenTag;
 use self::skim::Skim;
-use crate::{Beside, Error, ErrorKind, FileId, Span, Tag, Value};
+use crate::{Beside, Content, Error, ErrorKind, FileId, Span, Tag, Value};
 
 /// How deeply collections may nest, aliases included.
 pub const MAX_DEPTH: usize = 500;
@@ -69,15 +69,15 @@ pub fn read_range(text: &str, range: Range<usize>, file: FileId, dialect: Dialec
 /// The text of a file of resources, which the values that are read from it may hold on to.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
-    bytes: &'a Arc<Vec<u8>>,
+    bytes: &'a Arc<Content>,
     text: &'a str,
     file: FileId,
 }
 
 impl<'a> Source<'a> {
     /// `None` unless the bytes are UTF-8.
-    pub fn new(bytes: &'a Arc<Vec<u8>>, file: FileId) -> Option<Source<'a>> {
-        Some(Source { bytes, text: str::from_utf8(bytes).ok()?, file })
+    pub fn new(bytes: &'a Arc<Content>, file: FileId) -> Option<Source<'a>> {
+        Some(Source { bytes, text: bytes.text()?, file })
     }
 
     pub fn text(self) -> &'a str {

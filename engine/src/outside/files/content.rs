@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use compose_yaml::{FileId, Span};
+use compose_yaml::{Content, FileId, Span};
 
 use super::display;
 use crate::basics::code::Code;
@@ -22,12 +22,12 @@ pub(super) fn content(db: &dyn Db, file: File) -> Result<Bytes> {
     limits::FILE_BYTES.check(file.size(db), Span::NONE).map_err(|fault| fault.context(name()))?;
     let bytes = db.shared().world.read(file.path(db));
     bytes
-        .map(Arc::new)
+        .map(|bytes| Arc::new(Content::new(bytes)))
         .map_err(|error| Fault::new(Code::Unreadable, Span::NONE, format!("{} cannot be read: {error}", name())))
 }
 
 pub(crate) fn bytes(db: &dyn Db, file: File) -> Result<&[u8]> {
-    content(db, file).as_ref().map(|bytes| bytes.as_slice()).map_err(Fault::clone)
+    content(db, file).as_ref().map(|bytes| &bytes[..]).map_err(Fault::clone)
 }
 
 /// A file's text as it is today. Spans with the file's own id count in it, and any edit reruns the caller.

@@ -89,7 +89,7 @@ pub(crate) fn parsed_once(db: &dyn Db, file: File) -> Result<Cow<'_, [Value]>> {
 #[salsa::tracked]
 fn parsed(db: &dyn Db, file: File) -> Parsed {
     let read = |bytes: &Bytes| read_resources(db, file, bytes);
-    let reread = |text: &str| read(&Arc::new(text.into()));
+    let reread = |text: &str| read(&Arc::new(compose_yaml::Content::new(text)));
     let bytes = kept(db, file, Reading::Resources, |shift, old, new| match (reread(old), reread(new)) {
         (Ok(old), Ok(new)) => shift.explains(&old, &new),
         // A JSON patch is first tried as a resource, and fails.

@@ -15,7 +15,7 @@ use super::cursor::{Context, Indent, Reader};
 use super::{Dialect, MAX_DEPTH, Spans};
 use crate::word::{self, MAX_KEY, is_string};
 use crate::write::plainly_precedes;
-use crate::{Entry, FileId, Value, scan};
+use crate::{Content, Entry, FileId, Value, scan};
 
 /// Steps look at most of a short document, and at the top of a long one. With debug assertions every map is skimmed, so
 /// that the documents of the tests are.
@@ -24,7 +24,7 @@ const LEAST_DEPTH: usize = if cfg!(debug_assertions) { 1 } else { 4 };
 
 pub(super) struct Skim<'a> {
     /// The bytes of the reader's text.
-    source: Option<&'a Arc<Vec<u8>>>,
+    source: Option<&'a Arc<Content>>,
     /// How deep a map must be to be tried.
     pub from_depth: usize,
     /// Where the last try ended.
@@ -39,7 +39,7 @@ impl<'a> Skim<'a> {
         Skim { source: None, from_depth: usize::MAX, reached: 0, finished: Vec::new(), printed: String::new() }
     }
 
-    pub fn of(source: &'a Arc<Vec<u8>>, document_bytes: usize) -> Skim<'a> {
+    pub fn of(source: &'a Arc<Content>, document_bytes: usize) -> Skim<'a> {
         match document_bytes > FEWEST_BYTES {
             true => Skim { source: Some(source), from_depth: LEAST_DEPTH, ..Skim::off() },
             false => Skim::off(),

@@ -10,10 +10,10 @@ use std::sync::{Arc, OnceLock};
 use ecow::EcoVec;
 
 use super::{Entry, Repr, Span, Style, Value};
-use crate::FileId;
+use crate::{Content, FileId};
 
 pub(crate) struct Unread {
-    source: Arc<Vec<u8>>,
+    source: Arc<Content>,
     file: FileId,
     /// Whole lines of `source`.
     lines: Range<usize>,
@@ -26,7 +26,7 @@ pub(crate) struct Unread {
 
 impl Unread {
     fn lines(&self) -> &str {
-        str::from_utf8(&self.source[self.lines.clone()]).expect("these lines have been read as text")
+        &self.source.text().expect("these lines have been read as text")[self.lines.clone()]
     }
 
     /// From the first key on, without the last line feed.
@@ -42,7 +42,7 @@ impl Unread {
 
 impl Value {
     /// The map at `span`, whose first line starts at `line_start`.
-    pub(crate) fn unread_map(source: Arc<Vec<u8>>, line_start: usize, span: Span) -> Value {
+    pub(crate) fn unread_map(source: Arc<Content>, line_start: usize, span: Span) -> Value {
         let (lines, column) = (line_start..span.end as usize + 1, span.start as usize - line_start);
         let map = Arc::new(Unread {
             source,

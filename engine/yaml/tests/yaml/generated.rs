@@ -189,7 +189,7 @@ fn beside(own: &mut dyn FnMut(), offered: &(dyn Fn() + Sync)) {
 }
 
 fn read_source(text: &str, beside: Option<Beside>) -> Result<Value, compose_yaml::Error> {
-    Source::new(&Arc::new(text.into()), FILE).unwrap().read(0..text.len(), beside)
+    Source::new(&Arc::new(compose_yaml::Content::new(text)), FILE).unwrap().read(0..text.len(), beside)
 }
 
 #[test]
