@@ -89,12 +89,13 @@ pub(crate) fn layer(db: &Database, word: &Path) -> Result<Instance, Faults> {
     Ok(layer)
 }
 
-/// The folder of [`layer`], whose parameters need no values.
-pub(crate) fn folder(db: &Database, word: &Path) -> Result<File, Faults> {
-    match name_in(db, word) {
-        Some(_) => Ok(File::at(db, layer(db, word)?.folder.path(db))),
-        None => Ok(root_folder(db, word)?),
+/// The folder of [`layer`], whose parameters need no values, and whether a controller deploys it.
+pub(crate) fn folder(db: &Database, word: &Path) -> Result<(File, bool), Faults> {
+    if name_in(db, word).is_none() {
+        return Ok((root_folder(db, word)?, false));
     }
+    let folder = layer(db, word)?.folder;
+    Ok((File::at(db, folder.path(db)), folder.deployed(db).is_some()))
 }
 
 /// A path that exists as it is written stands for itself.

@@ -20,11 +20,10 @@ impl Engine {
     /// `writeOnly`, and shows no default, choices or example. Only the manifest is read.
     pub fn values_schema(&self, root: impl AsRef<Path>) -> Result<String, Error> {
         self.with_db(|db| {
-            let folder = repository::folder(db, root.as_ref())?;
+            let (folder, is_deployed) = repository::folder(db, root.as_ref())?;
             // A controller can deploy a folder that has no manifest.
-            let is_deployed = || repository::layer(db, root.as_ref()).is_ok_and(|it| it.folder.deployed(db).is_some());
             match editable_manifest(db, folder) {
-                Err(fault) if fault.code == Code::NoManifest && is_deployed() => {}
+                Err(fault) if fault.code == Code::NoManifest && is_deployed => {}
                 found => _ = found?,
             }
             let params = values::params(db, folder).map_or(&[][..], |(params, _)| &params.0);
