@@ -16,8 +16,9 @@ pub(crate) mod outline;
 pub(crate) mod project;
 mod tree;
 
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use compose_yaml::Span;
 use indexmap::{IndexMap, IndexSet};
@@ -47,6 +48,24 @@ pub struct Found {
     /// What may keep objects of Flux or Argo CD from being found, each with the label of what has it. These come from the
     /// whole repository, whatever the patterns are.
     pub faults: Vec<(PathBuf, Error)>,
+    repositories: Repositories,
+}
+
+/// Those that patterns have led to, by their top and their `.compose.yaml`.
+#[derive(Clone, Default)]
+struct Repositories(IndexMap<(File, Option<File>), Result<Arc<Members>, Faults>>);
+
+impl Repositories {
+    /// The top and the roots of each.
+    fn iter(&self) -> impl Iterator<Item = (File, &Members)> {
+        self.0.iter().filter_map(|((top, _), members)| Some((*top, members.as_deref().ok()?)))
+    }
+}
+
+impl fmt::Debug for Repositories {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Repositories").finish_non_exhaustive()
+    }
 }
 
 impl Engine {
@@ -63,9 +82,9 @@ impl Engine {
         search.unknown.extend(roots.values().flat_map(|root| &root.definition).flat_map(|it| it.unknown.clone()));
         let mut unknown = Vec::from_iter(search.unknown.iter().map(|fault| Diagnostic::new(db, fault)));
         unknown.sort_by_cached_key(|note| note.place.as_ref().map(|at| (at.file.clone(), at.line)));
-        let faults = search.searched().flat_map(|(_, members)| &members.gaps.faults);
+        let faults = search.repositories.iter().flat_map(|(_, members)| &members.gaps.faults);
         let faults = faults.map(|(label, faults)| (label.clone(), Error::new(db, faults))).collect();
-        Found { roots: roots.into_values().collect(), unmatched, unknown, faults }
+        Found { roots: roots.into_values().collect(), unmatched, unknown, faults, repositories: search.repositories }
     }
 }
 
@@ -112,14 +131,13 @@ fn folder_in(word: &Path) -> Option<&Path> {
 
 struct Search<'db> {
     db: &'db Database,
-    /// By the repository's top, and its `.compose.yaml`.
-    repositories: IndexMap<(File, Option<File>), Result<Rc<Members>, Faults>>,
+    repositories: Repositories,
     unknown: IndexSet<Fault>,
 }
 
 impl<'db> Search<'db> {
     fn new(db: &'db Database) -> Search<'db> {
-        Search { db, repositories: IndexMap::new(), unknown: IndexSet::new() }
+        Search { db, repositories: Repositories::default(), unknown: IndexSet::new() }
     }
 
     fn roots(&mut self, pattern: &Path) -> Result<Vec<Root>, Faults> {
@@ -130,16 +148,11 @@ impl<'db> Search<'db> {
         }
     }
 
-    /// The top and the roots of each repository that a pattern has led to.
-    fn searched(&self) -> impl Iterator<Item = (File, &Members)> {
-        self.repositories.iter().filter_map(|((top, _), members)| Some((*top, members.as_deref().ok()?)))
-    }
-
     /// Those of the repository that holds `folder`.
-    fn members(&mut self, folder: File) -> Result<Rc<Members>, Faults> {
+    fn members(&mut self, folder: File) -> Result<Arc<Members>, Faults> {
         let (db, file) = (self.db, project::file_above(self.db, folder));
         let top = tree::top(db, folder, file);
-        self.repositories.entry((top, file)).or_insert_with(|| project::members(db, top, file).map(Rc::new)).clone()
+        self.repositories.0.entry((top, file)).or_insert_with(|| project::members(db, top, file).map(Arc::new)).clone()
     }
 
     fn below(&mut self, written: &Path) -> Result<Vec<Root>, Faults> {

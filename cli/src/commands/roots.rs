@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             let revision = Revision::open(arguments.flags.world()?, rev, &patterns)?;
             let then = Engine::new(revision.clone(), arguments.flags.options_for_many());
             tell(&revision.overlooked(&now, &patterns, &found.roots)?);
-            list.add_changes((&then, then.find_roots(&patterns)), (&now, found), &patterns, &revision.changed())?;
+            list.add_changes((&then, then.find_roots(&patterns)), (&now, found), &revision.changed())?;
         }
     }
     let text =
@@ -81,16 +81,15 @@ impl List {
         &mut self,
         (then, mut old): (&Engine, Found),
         (now, mut new): (&Engine, Found),
-        patterns: &[PathBuf],
         changed: &[PathBuf],
     ) -> Outcome<()> {
         let hiding = roots::new_faults(&old, &new).first().map(|(_, error)| error.clone());
         // A pattern may stand for nothing on one side, unless a fault in some file is the reason.
-        for (pattern, error) in new.unmatched {
+        for (pattern, error) in &new.unmatched {
             if error.diagnostics.iter().any(|it| it.place.is_some())
-                || old.unmatched.iter().any(|(own, _)| *own == pattern)
+                || old.unmatched.iter().any(|(own, _)| own == pattern)
             {
-                return Err(Failure::Build(error));
+                return Err(Failure::Build(error.clone()));
             }
         }
         old.roots.retain(|root| !then.describe(root).is_err_and(|error| roots::is_absent(&error)));
@@ -107,7 +106,7 @@ impl List {
         }
         let lacking = Vec::from_iter(old.roots.iter().filter(|root| before.contains_key(root.label())));
         let former = Vec::from_iter(lacking.iter().map(|root| (root.label(), root.deployers())));
-        for (root, absence) in lacking.iter().zip(now.absences(patterns, &former)) {
+        for (root, absence) in lacking.iter().zip(now.absences(&new, &former)) {
             match (absence, hiding.as_ref().filter(|_| !root.deployers().is_empty())) {
                 (Absence::Unknown(reason), _) => {
                     tell(&roots::unknown(Some(reason).filter(|it| !new.unknown.contains(it)).as_slice()));

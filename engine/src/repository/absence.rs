@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::Search;
 use super::discover::{Member, Members};
 use super::outline::reach;
+use super::{Found, Search};
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::building::engine::{Engine, evaluate};
 use crate::building::report::{Diagnostic, Error};
@@ -39,18 +39,18 @@ pub(super) struct Gaps {
 }
 
 impl Engine {
-    /// For each root that `patterns` once stood for and no longer do, given by its label and its deployers, why that is.
-    pub fn absences(&self, patterns: &[PathBuf], former: &[(&Path, &[Deployer])]) -> Vec<Absence> {
+    /// For each root that some patterns once stood for, given by its label and its deployers, why it is not among those
+    /// that this engine has just `found` for them.
+    pub fn absences(&self, found: &Found, former: &[(&Path, &[Deployer])]) -> Vec<Absence> {
         if former.is_empty() {
             return Vec::new();
         }
         let db = &self.handle();
-        let mut search = Search::new(db);
-        patterns.iter().for_each(|pattern| _ = search.roots(pattern));
-        if search.repositories.is_empty() && former.iter().any(|(_, deployers)| !deployers.is_empty()) {
+        let mut search = Search { repositories: found.repositories.clone(), ..Search::new(db) };
+        if search.repositories.0.is_empty() && former.iter().any(|(_, deployers)| !deployers.is_empty()) {
             _ = search.members(File::at(db, &db.shared().current_dir));
         }
-        let all = Vec::from_iter(search.searched());
+        let all = Vec::from_iter(search.repositories.iter());
         let users = std::cell::LazyCell::new(|| users(db, all.iter().map(|(_, members)| *members)));
         let absence = |(label, deployers): &(&Path, &[Deployer])| {
             if !deployers.is_empty() {

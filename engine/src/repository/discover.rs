@@ -1,8 +1,8 @@
 //! Finds the roots of a repository that does not list them: what Flux and Argo CD deploy, and the layers that nothing
 //! reaches.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use compose_yaml::Span;
 use indexmap::IndexMap;
@@ -28,7 +28,7 @@ pub(super) struct Members {
     /// What is no root, since it cannot be known offline.
     pub unknown: Vec<Fault>,
     pub gaps: Gaps,
-    by_name: OnceCell<FxHashMap<String, Root>>,
+    by_name: OnceLock<FxHashMap<String, Root>>,
 }
 
 #[derive(Clone)]

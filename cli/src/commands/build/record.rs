@@ -102,7 +102,7 @@ impl Record {
             }
             _ => None,
         };
-        let doubts = former.iter().zip(run.engine.absences(&patterns, &former)).map(|(root, why)| doubt(*root, why));
+        let doubts = former.iter().zip(run.engine.absences(&found, &former)).map(|(root, why)| doubt(*root, why));
         suspects.iter().map(|(name, _)| (*name).clone()).zip(doubts).collect()
     }
 }

@@ -79,7 +79,7 @@ pub fn compare(rev: &str, patterns: &[PathBuf], flags: &BuildFlags, view: View) 
     let hiding = Hiding::new(comparison.troubles.iter().chain(failed), revision.changed());
     let lacking = pairs.iter().filter(|pair| pair.new.is_none());
     let former = Vec::from_iter(lacking.map(|pair| (pair.label.as_path(), &pair.lacking[..])));
-    let (mut absences, faults) = (now.absences(patterns, &former).into_iter(), roots::new_faults(&old, &new));
+    let (mut absences, faults) = (now.absences(&new, &former).into_iter(), roots::new_faults(&old, &new));
     comparison.unknown.clone_from(&new.unknown);
     let mut is_any_hidden = false;
     for (pair, result) in pairs.iter().zip(results) {
