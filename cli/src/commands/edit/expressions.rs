@@ -40,6 +40,11 @@ pub fn guard(manifest: &mut Manifest, before: &Value, only_adds: bool) -> Outcom
     Ok(())
 }
 
+/// Whether the manifest itself has put `${{` anywhere in this value, and not an argument.
+pub fn is_written_in(value: &Value) -> bool {
+    strings(value).iter().any(|string| string.span() != Span::NONE)
+}
+
 /// The keys and strings that hold `${{`.
 fn strings(value: &Value) -> Vec<&Value> {
     match value.shape() {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use compose_engine::{Engine, FileType, Options, World};
-use compose_yaml::{Span, Value};
+use compose_yaml::Value;
 
 use super::manifest::Manifest;
 use super::steps::Position;
@@ -212,10 +212,8 @@ fn find<'a>(manifest: &'a mut Manifest, key: &'static str, name: &str, namespace
 
 /// Builds the generator alone, which finds a repeated key, a bad literal and a file that it may not read.
 fn try_out(manifest: &Manifest, key: &'static str, mut entry: Value) -> Outcome<()> {
-    // What the manifest already says may use its parameters, which have no values here.
-    let mut own_expression = |it: &Value| (expressions::is_in(it) && it.span() != Span::NONE).then(|| it.clone());
-    if manifest.has_expressions() && entry.map_scalars(&mut own_expression).is_some() {
-        return Ok(());
+    if manifest.has_expressions() && expressions::is_written_in(&entry) {
+        entry = known_sources(&entry);
     }
     let mut trial = Manifest::new(manifest.path.clone(), "")?;
     for kept in ["apiVersion", "kind", "supersedes"].into_iter().filter(|_| manifest.is_composition()) {
@@ -228,6 +226,23 @@ fn try_out(manifest: &Manifest, key: &'static str, mut entry: Value) -> Outcome<
     // The places in the diagnostics are in a text that the user never sees.
     let reason = |error: compose_engine::Error| Failure::Other(error.diagnostics[0].message.clone());
     Engine::new(world, Options::default()).build(".").map(drop).map_err(reason)
+}
+
+/// What can be told of a generator's keys without values for the manifest's parameters.
+fn known_sources(entry: &Value) -> Value {
+    let mut known = values::record([("name", values::text(entry, "name"))]);
+    for list in ["literals", "files", "envs"] {
+        for item in values::get(entry, list).map(values::items).unwrap_or_default() {
+            let key = item.text().split_once('=').map(|(key, _)| key).filter(|_| list != "envs");
+            let (list, item) = match key.map(|key| values::string(&format!("{key}="))) {
+                _ if !expressions::is_written_in(item) => (list, item.clone()),
+                Some(empty) if !expressions::is_in(&empty) => ("literals", empty),
+                _ => continue,
+            };
+            values::push(values::field(&mut known, list), item);
+        }
+    }
+    known
 }
 
 /// The disk, with other text in one file.
