@@ -51,6 +51,11 @@ pub(crate) trait ResourceSet {
         None
     }
 
+    /// Whether every resource is known to have labels that kustomize can read. Asking again costs only what has changed.
+    fn has_readable_labels(&mut self) -> bool {
+        false
+    }
+
     /// Refuses two resources with one id. A global step leaves that to the end of the build, which checks once.
     fn check_distinct(&mut self) -> Result<()> {
         Ok(())

@@ -52,6 +52,10 @@ impl ResourceSet for LayerResources<'_> {
         self.list.with_images(names, config, images)
     }
 
+    fn has_readable_labels(&mut self) -> bool {
+        self.list.has_readable_labels()
+    }
+
     fn check_distinct(&mut self) -> Result<()> {
         self.list.check_distinct()
     }

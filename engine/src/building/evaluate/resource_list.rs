@@ -19,12 +19,15 @@ use crate::basics::threads::Threads;
 use crate::kubernetes::config::Config;
 use crate::resource::{Resource, Updated, check_distinct};
 use crate::step::resource_set::{ImagesOf, Index, Key, Slot, Slots, Update};
+use crate::step::select::check_pairs;
 
 /// With debug assertions these are small, so that the small trees of the tests use chunks and indices.
 const CHUNK: usize = if cfg!(debug_assertions) { 4 } else { 128 };
 const MOST_SCANNED: usize = if cfg!(debug_assertions) { 2 } else { Index::WORTHWHILE };
 /// Which search builds an index. That costs about as much as the scans before it.
 const FIRST_INDEXED: usize = if cfg!(debug_assertions) { 1 } else { 7 };
+
+const MOST_UNCHECKED: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct ResourceList {
@@ -37,6 +40,8 @@ pub(crate) struct ResourceList {
     /// The slots that have got their ids since all were last known to be distinct, if they are few.
     renamed: EcoVec<Slot>,
     has_many_renamed: bool,
+    /// The slots that have been written since all labels were last known to be readable, if they are few.
+    unchecked: Option<EcoVec<Slot>>,
     /// How many slots this copy of the list has written.
     writes: usize,
 }
@@ -122,6 +127,8 @@ impl ResourceList {
     fn record(&mut self, slot: Slot, resource: &Resource, has_new_id: bool, has_new_past: bool) {
         self.writes += 1;
         self.images.note_change(slot);
+        self.unchecked.take_if(|slots| slots.len() >= MOST_UNCHECKED);
+        self.unchecked.iter_mut().for_each(|slots| slots.push(slot));
         let few = 8 + self.slots.len() / 64;
         if has_new_id && !self.has_many_renamed {
             self.renamed.push(slot);
@@ -154,6 +161,17 @@ impl ResourceList {
         let found = index.find(self, names, config, images);
         self.images = index;
         found
+    }
+
+    /// As [`ResourceSet::has_readable_labels`](crate::step::resource_set::ResourceSet::has_readable_labels).
+    pub fn has_readable_labels(&mut self) -> bool {
+        let is_readable = |resource: &Resource| check_pairs(&resource.document, "labels").is_ok();
+        let are_readable = match &self.unchecked {
+            Some(slots) => slots.iter().filter_map(|slot| self.get(*slot)).all(is_readable),
+            None => self.iter().all(is_readable),
+        };
+        self.unchecked = are_readable.then(EcoVec::new);
+        are_readable
     }
 
     fn occupied(&self) -> impl Iterator<Item = (Slot, &Resource)> {
@@ -194,6 +212,7 @@ impl Clone for ResourceList {
             scans: self.scans.load(Relaxed).into(),
             images: self.images.clone(),
             renamed: self.renamed.clone(),
+            unchecked: self.unchecked.clone(),
             writes: 0,
             ..*self
         }

@@ -66,7 +66,8 @@ pub(crate) struct CopyValues(pub Vec<Replacement>);
 impl Effect for CopyValues {
     fn apply(&self, context: &mut StepContext) -> Result<()> {
         // kustomize reads every resource's labels for each target.
-        if !context.is_global() && self.0.iter().any(|replacement| !replacement.targets.is_empty()) {
+        let has_targets = self.0.iter().any(|replacement| !replacement.targets.is_empty());
+        if !context.is_global() && has_targets && !context.set.has_readable_labels() {
             for resource in context.all().iter().map(|slot| context.get(*slot)) {
                 check_pairs(&resource.document, "labels").map_err(|fault| about(resource, fault))?;
             }
