@@ -47,7 +47,9 @@ pub(crate) fn against(bench: &Bench, earlier: &Path, roots: Option<&Roots>, size
     let mut losses = Vec::from_iter(built.iter().map(|(_, [then, now])| (seconds(*now) - seconds(*then)) * 1e3));
     losses.sort_by(f64::total_cmp);
     let [least, median, most] = [0, losses.len() / 2, losses.len() - 1].map(|at| format!("{:+.2} ms", losses[at]));
-    table::start("One root per process", &["Roots", "Time ratio", "Least change", "Median change", "Greatest change"]);
-    table::row(&built.len().to_string(), &[times(ratio), least, median, most]);
+    let [then, now] = [0, 1].map(|side| built.iter().map(|(_, both)| seconds(both[side])).sum::<f64>());
+    let columns = ["Roots", "Ratio of all the time", "Mean ratio", "Least change", "Median change", "Greatest change"];
+    table::start("One root per process", &columns);
+    table::row(&built.len().to_string(), &[times(now / then), times(ratio), least, median, most]);
     Ok(())
 }
