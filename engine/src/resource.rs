@@ -24,6 +24,7 @@ use std::sync::Arc;
 use compose_yaml::{Span, Value};
 use ecow::{EcoString, EcoVec};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use thin_vec::ThinVec;
 
 pub(crate) use self::copied::{Copied, Portion};
 pub(crate) use self::history::History;
@@ -43,6 +44,7 @@ pub(crate) const VERSION_BYTES: u64 = 700;
 #[derive(Clone, Debug)]
 pub(crate) struct Resource(Arc<Version>);
 
+/// A large build holds several for each resource, so the lists that are mostly empty take one word.
 #[derive(Clone, Debug)]
 pub(crate) struct Version {
     /// Changed through [`Resource::edit`], which keeps `id` in step.
@@ -50,18 +52,18 @@ pub(crate) struct Version {
     pub id: Id,
     pub identity: Identity,
     /// Those of the equal copies that it stands for; see [`repeated`].
-    pub other_identities: EcoVec<Identity>,
+    pub other_identities: ThinVec<Identity>,
     pub past: Past,
     /// Whether the document may hold aliased labels or names that follow a resource; see [`notes`].
     pub noted: bool,
     /// The step that made this version.
     pub by: Arc<Stamp>,
     /// What that step copied into it.
-    pub copies: EcoVec<Copied>,
+    pub copies: ThinVec<Copied>,
     /// Whether this version or an earlier one has copies.
     pub has_copies: bool,
     /// What it was between that step's writes, oldest first. `None` if there were too many to keep.
-    drafts: Option<EcoVec<drafts::Draft>>,
+    drafts: Option<ThinVec<drafts::Draft>>,
     /// Whether some of those writes, each to another key of a [`large_map`], have no draft between them.
     pub has_many_writes: bool,
     /// Where the resource was written, once its first version has been dropped.
@@ -107,7 +109,7 @@ pub(crate) struct Past {
     /// The behavior that the resource's generator, or its own annotation, asks for.
     pub behavior: Behavior,
     /// The vars that are bound to the resource.
-    pub vars: EcoVec<EcoString>,
+    pub vars: ThinVec<EcoString>,
     pub audit: Option<Arc<Audit>>,
 }
 
@@ -183,13 +185,13 @@ impl Resource {
             id: Id::of(&document, author.schema, None),
             document,
             identity,
-            other_identities: EcoVec::new(),
+            other_identities: ThinVec::new(),
             past: Past::default(),
             noted: false,
             by: author.stamp.clone(),
-            copies: EcoVec::new(),
+            copies: ThinVec::new(),
             has_copies: false,
-            drafts: Some(EcoVec::new()),
+            drafts: Some(ThinVec::new()),
             has_many_writes: false,
             first_span: None,
             watched: EcoVec::new(),
@@ -208,7 +210,7 @@ impl Resource {
             // If nothing else holds the old version, not even the history, it becomes the new one and nothing is copied.
             let next = Arc::make_mut(&mut self.0);
             (next.by, next.previous, next.first_span) = (author.stamp.clone(), previous, first_span);
-            (next.copies, next.drafts, next.has_many_writes) = (EcoVec::new(), Some(EcoVec::new()), false);
+            (next.copies, next.drafts, next.has_many_writes) = (ThinVec::new(), Some(ThinVec::new()), false);
         } else if Arc::strong_count(&self.0) > 1 {
             // The step has put this version among its resources, so what follows is another write.
             Arc::make_mut(&mut self.0).keep_draft();

@@ -220,6 +220,14 @@ impl From<Fault> for Faults {
     }
 }
 
+impl FromIterator<Fault> for Faults {
+    fn from_iter<I: IntoIterator<Item = Fault>>(all: I) -> Faults {
+        let mut faults = Faults::default();
+        all.into_iter().for_each(|fault| faults.absorb(fault));
+        faults
+    }
+}
+
 impl From<&Fault> for Faults {
     fn from(fault: &Fault) -> Faults {
         fault.clone().into()

@@ -8,6 +8,7 @@
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -30,6 +31,7 @@ thread_local! {
 
 pub(crate) struct Threads {
     jobs: Option<NonZeroUsize>,
+    enlisted: OnceLock<ThreadId>,
     pool: OnceLock<Option<ThreadPool>>,
 }
 
@@ -48,13 +50,23 @@ pub(crate) trait Tasks: Sync {
 
 impl Threads {
     pub fn new(jobs: Option<NonZeroUsize>) -> Threads {
-        Threads { jobs, pool: OnceLock::new() }
+        Threads { jobs, enlisted: OnceLock::new(), pool: OnceLock::new() }
+    }
+
+    /// Lets this thread be one of the pool's, for good. That spares starting one, and a thread can only reuse the memory that
+    /// it has allocated itself.
+    pub fn enlist_caller(&self) {
+        if rayon::current_thread_index().is_none() {
+            _ = self.enlisted.set(thread::current().id());
+        }
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
-            let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok())?.get();
-            (jobs > 1).then(|| ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build().ok())?
+            let jobs = self.jobs.or_else(|| thread::available_parallelism().ok())?.get();
+            let pool = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES);
+            let is_enlisted = self.enlisted.get() == Some(&thread::current().id());
+            (jobs > 1).then(|| if is_enlisted { pool.use_current_thread() } else { pool }.build().ok())?
         };
         self.pool.get_or_init(start).as_ref()
     }
@@ -106,9 +118,9 @@ impl Threads {
         let queue = Mutex::new(items.iter().zip(&results));
         let next = || queue.lock().next();
         let work = || std::iter::from_fn(next).for_each(|(item, result)| _ = result.set(each(item)));
-        std::thread::scope(|scope| {
+        thread::scope(|scope| {
             for _ in 1..items.len().min(self.jobs.map_or(MOST_WAITING, NonZeroUsize::get)) {
-                _ = std::thread::Builder::new().spawn_scoped(scope, work);
+                _ = thread::Builder::new().spawn_scoped(scope, work);
             }
             work();
         });

@@ -12,9 +12,9 @@ use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::timings::Timing;
 use crate::building::evaluate::schedule::{self, Schedule};
-use crate::building::evaluate::{built, last_build};
+use crate::building::evaluate::{built, finish_root, last_build};
 use crate::building::finish::Finished;
-use crate::building::output::{Build, print};
+use crate::building::output::{Build, print, print_once};
 use crate::building::provenance::secrets::{secret_fields, secret_keys};
 use crate::building::provenance::stale::first_stale_copies;
 use crate::building::report::{Diagnostic, Error};
@@ -61,7 +61,8 @@ impl Engine {
     }
 
     /// As [`Engine::build_root`], for the only build that a process makes. It takes a fraction of the memory, since each
-    /// step's result is freed once it has been used. What is left of the cache is never freed.
+    /// step's result is freed once it has been used. What is left of the cache is never freed, and the calling thread may
+    /// stay in the engine's rayon pool.
     pub fn build_once(self, root: &Root) -> Result<Build, Error> {
         self.handle().freeze();
         let built = self.with_db(|db| build_once(db, root));
@@ -110,7 +111,7 @@ impl Engine {
 
     /// Tells the engine that these files or folders were changed, created or deleted. It notices nothing by itself.
     pub fn refresh(&mut self, changed: &[PathBuf]) {
-        self.db.get_mut().refresh(changed);
+        self.db.get_mut().refresh(changed, files::has_only_moved);
     }
 
     /// What each step has cost since the last call. Empty unless [`Options::timings`] is set.
@@ -174,10 +175,7 @@ pub(crate) fn evaluate_root<'db>(db: &'db Database, root: &Root) -> Result<Evalu
 
 /// Evaluates one of [`Root::layers`].
 pub(crate) fn evaluate_layer(db: &Database, layer: Instance) -> Result<Evaluated<'_>, Faults> {
-    run(db, Schedule::new(db, schedule::load_instance(db, layer)?)?)
-}
-
-fn run<'db>(db: &'db Database, mut schedule: Schedule<'db>) -> Result<Evaluated<'db>, Faults> {
+    let mut schedule = Schedule::new(db, schedule::load_instance(db, layer)?)?;
     schedule.run(db)?;
     Ok(Evaluated { finished: built(db, schedule.root).as_ref()?, schedule })
 }
@@ -192,12 +190,16 @@ fn build(db: &Database, root: &Root) -> Result<Build, Faults> {
 fn build_once(db: &Database, root: &Root) -> Result<Build, Faults> {
     if let Ok([layer]) = <[Instance; 1]>::try_from(root.layers(db)?)
         && !db.shared().options.finds_secrets
-        && let schedule = Schedule::new(db, schedule::load_instance(db, layer)?.for_purpose(db, Purpose::Print))?
+        && let mut schedule = Schedule::new(db, schedule::load_instance(db, layer)?.for_purpose(db, Purpose::Print))?
         && !schedule.has_joins(db)
     {
-        match run(db, schedule) {
+        match schedule.run(db).and_then(|()| finish_root(db, schedule.root)) {
             Err(faults) if faults.0.iter().any(|fault| fault.needs_history) => {}
-            evaluated => return output(db, evaluated?),
+            finished => {
+                let finished = finished?;
+                let warnings = warnings(db, &schedule, &finished);
+                return Ok(Build::new(print_once(&db.shared().threads, finished)?, warnings));
+            }
         }
     }
     build(db, root)
@@ -216,7 +218,7 @@ fn output<'db>(db: &'db Database, Evaluated { schedule, finished }: Evaluated<'d
 }
 
 /// What `check` would also report is cut short, so that a build stays quick and its log readable.
-fn warnings<'db>(db: &'db Database, schedule: &Schedule<'db>, finished: &'db Finished) -> Vec<Diagnostic> {
+fn warnings<'db>(db: &'db Database, schedule: &Schedule<'db>, finished: &Finished) -> Vec<Diagnostic> {
     const MOST_FINDINGS: usize = 10;
     let stale = first_stale_copies(finished, MOST_FINDINGS + 1);
     let of_steps = || schedule.findings(db).chain(&finished.findings);

@@ -4,10 +4,13 @@
 
 mod budget;
 mod flow;
+mod gather;
 mod held;
 mod import_check;
 mod jobs;
 mod layer_resources;
+mod part;
+mod rebuild;
 mod resource_list;
 pub(crate) mod schedule;
 mod step;
@@ -17,22 +20,22 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::flow::Flow;
+use self::gather::gather;
 use self::held::{Held, Reads};
+use self::layer_resources::LastRun;
 use self::step::Evaluation;
 use crate::basics::diagnostic::{Fault, Faults, Result};
 use crate::building::finish::global::{Branch, Deferred, GlobalStep};
-use crate::building::finish::{self, Finished, LastBuild, Stage, part};
-use crate::building::lower::{Inputs, Layer, Merge, Node, Plan, Role, Task, plan, shared};
+use crate::building::finish::{self, Finished, LastBuild, Stage};
+use crate::building::lower::{Layer, Merge, Node, Plan, Role, Task, plan, shared};
 use crate::building::output::Document;
 use crate::building::reuse::Reuse;
 use crate::building::{configuration, prepare};
-use crate::kubernetes::config::Config;
 use crate::manifest::Scope;
 use crate::manifest::load::Work;
 use crate::outside::db::Db;
-use crate::resource::Resource;
 use crate::step::match_log::MatchLog;
-use crate::step::{Action, Purpose, StepOptions};
+use crate::step::{Action, Purpose};
 
 /// What a node yields.
 #[derive(Debug, Default)]
@@ -49,6 +52,11 @@ pub(crate) struct Outcome<F = Flow> {
 /// The whole build of a root. Rerun when any step of it yields something new.
 #[salsa::tracked(no_eq)]
 pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, Faults> {
+    finish_root(db, root)
+}
+
+/// As [`built`], with a result that is the caller's to use up.
+pub(crate) fn finish_root<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, Faults> {
     let plan = plan(db, root).as_ref()?;
     let Outcome { flow, deferred, .. } = exit(db, plan)?;
     let mut stage = stage(db, plan, &flow)?;
@@ -57,9 +65,14 @@ pub(crate) fn built<'db>(db: &'db dyn Db, root: Layer<'db>) -> Result<Finished, 
     }
     plan.exit.nodes.iter().flat_map(|node| outcome(db, *node)).for_each(|outcome| outcome.flow.release());
     let Flow { resources, vars, has_bindings, .. } = flow;
-    let input = finish::Input { resources: resources.into_vec(), vars, has_bindings };
-    let finish = || finish::build(&stage, input, deferred.as_deref(), &plan.home.settings, &last_build(db, root).0);
-    let finished = db.shared().recorder.run(stage.span, part::FINISH, finish)?;
+    let last = &last_build(db, root).0;
+    let resources = match last.input.is_off() {
+        true => Arc::new(resources.into_vec()),
+        false => last.input.list(resources.len(), resources.iter()),
+    };
+    let input = finish::Input { resources, vars, has_bindings };
+    let finish = || finish::build(&stage, input, deferred.as_deref(), &plan.home.settings, last);
+    let finished = db.shared().recorder.run(stage.span, finish::part::FINISH, finish)?;
     let Some(deployed) = plan.home.folder.deployed(db) else { return Ok(finished) };
     Ok(finish::deployed::finish(&finish::Stage { span: deployed.span, ..stage }, finished, deployed)?)
 }
@@ -91,8 +104,8 @@ pub(crate) fn action<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Arc<Action
 
 /// What each pass of a step keeps from one run to the next. Starts afresh when the step's action does.
 #[salsa::tracked(no_eq, returns(deref))]
-fn last_run<'db>(db: &'db dyn Db, node: Node<'db>) -> Vec<Reuse<Resource, Config>> {
-    action(db, node).iter().flat_map(|action| &action.passes).map(|_| Reuse::default()).collect()
+fn last_run<'db>(db: &'db dyn Db, node: Node<'db>) -> Vec<LastRun> {
+    action(db, node).iter().flat_map(|action| &action.passes).map(|_| LastRun::default()).collect()
 }
 
 /// Rerun when the node's task, its action or one of its inputs changes.
@@ -116,16 +129,11 @@ pub(crate) fn outcome<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Outcome<H
     }?;
     let cost = outcome.cost + budget::of_result(task, &outcome);
     let Outcome { flow, findings, log, deferred, .. } = outcome;
-    let flow = match task.site().is_some_and(|site| site.context.purpose == Purpose::Print) {
-        true => Held::UntilRead(Mutex::new(Some((Box::new(flow), Reads::Several)))),
-        false => Held::ForGood(Box::new(flow)),
+    let (flow, log) = match task.site().is_some_and(|site| site.context.purpose == Purpose::Print) {
+        true => (Held::UntilRead(Mutex::new(Some((Box::new(flow), Reads::Several)))), MatchLog::default()),
+        false => (Held::ForGood(Box::new(flow)), log),
     };
     Ok(Outcome { flow, findings, log, deferred, cost })
-}
-
-fn gather<'db>(db: &'db dyn Db, inputs: &Inputs<'db>, options: StepOptions) -> Result<Flow, Faults> {
-    let outcomes = Faults::gather(inputs.nodes.iter().map(|node| outcome(db, *node).as_ref()))?;
-    Ok(flow::concatenate(outcomes.into_iter().map(|outcome| outcome.flow.read()), inputs.ranks.as_deref(), options)?)
 }
 
 /// What a layer leaves when its layer steps have run.
@@ -138,7 +146,8 @@ fn exit<'db>(db: &'db dyn Db, plan: &Plan<'db>) -> Result<Outcome, Faults> {
         let stamp = || node.task(db).site().expect("a step's node has a site").stamp();
         if placed.scope == Scope::Global {
             own.push(action(db, node).clone().map(|action| GlobalStep::new(stamp(), action)));
-        } else if placed.step.inner().is_some()
+        } else if flow.has_deferred
+            && placed.step.inner().is_some()
             && let Some(inner) = &outcome(db, node).as_ref()?.deferred
         {
             match placed.step.work {
@@ -148,6 +157,7 @@ fn exit<'db>(db: &'db dyn Db, plan: &Plan<'db>) -> Result<Outcome, Faults> {
         }
     }
     deferred.steps.extend(Faults::gather(own)?);
+    flow.has_deferred |= !deferred.is_empty();
     Ok(Outcome { flow, deferred: (!deferred.is_empty()).then(|| Arc::new(deferred)), ..Outcome::default() })
 }
 

@@ -16,12 +16,13 @@ use std::sync::Arc;
 use compose_yaml::{Placeholders, Span};
 use ecow::EcoVec;
 
-use self::arrangement::Arrangement;
+pub(crate) use self::arrangement::Positions;
+use self::arrangement::{Arrangement, arrange};
 use self::global::{Deferred, Found};
 pub(crate) use self::references::seal;
 use crate::basics::diagnostic::{Fault, Faults, Result};
 use crate::basics::threads::Threads;
-use crate::building::reuse::Reuse;
+use crate::building::reuse::{Kept, Overview, Reuse, first_fault};
 use crate::decode::settings::Settings;
 use crate::kubernetes::config::Config;
 use crate::kubernetes::schema::Schema;
@@ -61,7 +62,7 @@ pub(crate) struct Stage<'a> {
 
 /// What the root's layer steps leave.
 pub(crate) struct Input {
-    pub resources: Vec<Resource>,
+    pub resources: Arc<Vec<Resource>>,
     pub vars: EcoVec<Arc<Var>>,
     /// Whether a sealed import has bound references already.
     pub has_bindings: bool,
@@ -73,6 +74,7 @@ pub(crate) struct Finished {
     pub resources: Vec<Resource>,
     /// The resources marked as local configuration, which are not printed.
     pub local: Vec<Resource>,
+    pub positions: Arc<Positions>,
     pub findings: Vec<Fault>,
     /// That of the global steps.
     pub log: MatchLog,
@@ -87,16 +89,18 @@ pub(crate) struct Finished {
 /// What the last build of a root found for each resource. It must not outlive the root's settings.
 #[derive(Debug, Default)]
 pub(crate) struct LastBuild {
+    pub input: Kept<Arc<Vec<Resource>>>,
     hashed: Reuse<Resource>,
     references: references::Followed,
     finished: Reuse<Resource>,
-    arrangement: Arrangement,
+    arrangement: Overview<Arrangement>,
 }
 
 impl LastBuild {
     /// One that remembers nothing.
     pub fn off() -> LastBuild {
-        LastBuild { hashed: Reuse::off(), references: Reuse::off(), finished: Reuse::off(), ..LastBuild::default() }
+        let (references, arrangement) = (references::Followed::off(), Overview::off());
+        LastBuild { input: Kept::off(), hashed: Reuse::off(), references, finished: Reuse::off(), arrangement }
     }
 }
 
@@ -115,19 +119,20 @@ impl Stage<'_> {
     fn each_reusing(
         &self,
         name: &'static str,
-        mut resources: Vec<Resource>,
+        mut resources: Arc<Vec<Resource>>,
         reuse: &Reuse<Resource>,
         update: impl Fn(&mut Resource, Author) -> Result<()> + Sync,
-    ) -> Result<Vec<Resource>> {
+    ) -> Result<Arc<Vec<Resource>>> {
         if reuse.is_off() {
             let author = Author { stamp: &self.stamp(name), schema: self.schema };
             let fault = |resource: &mut Resource| resource.update(|it| update(it, author)).err();
-            let fault = self.threads.map_mut(&mut resources, fault).into_iter().flatten().next();
+            let fault =
+                self.threads.map_mut(Arc::make_mut(&mut resources).as_mut_slice(), fault).into_iter().flatten().next();
             return fault.map_or(Ok(resources), Err);
         }
         let part = self.part(name, update);
         let compute = |indices: Vec<usize>| self.threads.map(&indices, |index| part(&resources[*index]));
-        reuse.answers(&(), resources.iter(), compute).into_iter().collect()
+        reuse.answers(&(), &resources, compute).map_err(first_fault)
     }
 
     fn part(
@@ -158,27 +163,28 @@ pub(crate) fn build(
     let last = if stage.schema.is_custom() { &LastBuild::off() } else { last };
     let order = sort::Order::new(settings.sort_options.as_deref(), stage.options.reorder)?;
     let follows = deferred.is_some() || has_bindings;
-    let (findings, log) = if follows { run_global_steps(stage, &mut resources, deferred)? } else { Found::default() };
-    let unhashed = follows.then(|| resources.clone());
+    let (findings, log) =
+        if follows { run_global_steps(stage, Arc::make_mut(&mut resources), deferred)? } else { Found::default() };
+    let unhashed = follows.then(|| resources.to_vec());
     let hashed = stage.each_reusing(part::HASH, resources, &last.hashed, |resource, author| {
         resource.adopt_hash_wish(author);
         add_hash(resource, author)
     })?;
     let named = match unhashed {
-        Some(unhashed) => suffixes::add(stage, &unhashed, &hashed)?,
-        None => references::rename(stage, &hashed, &last.references)?,
+        Some(unhashed) => Arc::new(suffixes::add(stage, &unhashed, &{ hashed })?),
+        None => references::rename(stage, hashed, &last.references)?,
     };
-    drop(hashed);
-    let expanded = vars::expand(stage, named, &vars)?;
+    let expanded = if vars.is_empty() { named } else { Arc::new(vars::expand(stage, &{ named }, &vars)?) };
     let wanted = metadata::Wanted::new(settings, stage.options);
     let finished = stage.each_reusing(part::FINISH, expanded, &last.finished, |resource, author| {
         validate(&resource.document)?;
         wanted.write(resource, author)
     })?;
-    let (resources, local) = last.arrangement.apply(&order, finished)?;
+    let (resources, local, positions) = arrange(stage.threads, &order, finished, &last.arrangement)?;
     let placeholders =
         if stage.step_options.keeps_placeholders_quoted { Placeholders::KeptQuoted } else { Placeholders::Ignored };
-    Ok(Finished { resources, local, findings, log, vars, placeholders, config: stage.config.clone(), span: stage.span })
+    let (config, span) = (stage.config.clone(), stage.span);
+    Ok(Finished { resources, local, positions, findings, log, vars, placeholders, config, span })
 }
 
 /// The part of finishing that a sealed import does at its boundary too. Returns what the steps found.

@@ -1,8 +1,9 @@
 //! A finished build as text.
 
-use std::sync::Arc;
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, LazyLock};
 
-use compose_yaml::{Beside, Shape, Span};
+use compose_yaml::{Beside, Placeholders, Shape, Span};
 use ecow::EcoString;
 use rustc_hash::FxHashSet;
 
@@ -19,7 +20,7 @@ use crate::step::about;
 /// The result of building one root.
 #[derive(Clone, Debug)]
 pub struct Build {
-    documents: Vec<Document>,
+    documents: Arc<Vec<Document>>,
     warnings: Vec<Diagnostic>,
     pub(crate) secret_fields: Vec<SecretField>,
     /// The keys that hold a secret parameter.
@@ -37,7 +38,7 @@ struct Printed {
 }
 
 impl Build {
-    pub(crate) fn new(documents: Vec<Document>, warnings: Vec<Diagnostic>) -> Build {
+    pub(crate) fn new(documents: Arc<Vec<Document>>, warnings: Vec<Diagnostic>) -> Build {
         Build { documents, warnings, secret_fields: Vec::new(), secret_keys: FxHashSet::default() }
     }
 
@@ -47,8 +48,9 @@ impl Build {
             (document.group(), document.kind(), document.namespace(), document.name())
         }
         let repeated: FxHashSet<_> = later.documents.iter().map(key).collect();
-        self.documents.retain(|document| !repeated.contains(&key(document)));
-        self.documents.extend(later.documents.iter().cloned());
+        let documents = Arc::make_mut(&mut self.documents);
+        documents.retain(|document| !repeated.contains(&key(document)));
+        documents.extend(later.documents.iter().cloned());
         self.warnings.extend(later.warnings);
         self.secret_fields.extend(later.secret_fields);
         self.secret_keys.extend(later.secret_keys);
@@ -114,40 +116,74 @@ impl Document {
     }
 }
 
-pub(crate) fn print(threads: &Threads, finished: &Finished, last: &Reuse<Document>) -> Result<Vec<Document>, Faults> {
-    const SHORT: usize = 16 << 10;
-    let resources = &finished.resources;
-    let printed = Meter::new(limits::OUTPUT_BYTES, Span::NONE);
-    let print = |resource: &Resource, all_bytes: usize| {
-        printed.check()?;
+pub(crate) fn print(
+    threads: &Threads,
+    finished: &Finished,
+    last: &Reuse<Document>,
+) -> Result<Arc<Vec<Document>>, Faults> {
+    let (printer, resources) = (Printer::new(threads, finished), &finished.resources);
+    let compute = |indices: Vec<usize>| {
+        let bytes = LazyLock::new(|| indices.iter().map(|index| size_hint(&resources[*index])).sum::<usize>());
+        let is_large = indices.len() >= MANY_RESOURCES || *bytes > MANY_BYTES;
+        let outlasts_the_rest = |own| threads.outlasts_the_rest(own, *bytes);
+        threads.map_if(is_large, &indices, |index| printer.print(&resources[*index], &outlasts_the_rest))
+    };
+    let documents = last.answers(&(), resources, compute);
+    printer.printed.check()?;
+    let documents = documents.map_err(Faults::from_iter)?;
+    // Those that were printed by an earlier build count too.
+    limits::OUTPUT_BYTES.check(documents.iter().map(|it| it.yaml().len() as u64).sum(), Span::NONE)?;
+    Ok(documents)
+}
+
+/// As [`print()`], for a process that ends afterwards. Freeing takes time, so only very many resources are freed, each as
+/// soon as it is printed.
+pub(crate) fn print_once(threads: &Threads, finished: Finished) -> Result<Arc<Vec<Document>>, Faults> {
+    const VERY_MANY: usize = if cfg!(debug_assertions) { 8 } else { 32 << 10 };
+    if finished.resources.len() < VERY_MANY {
+        return print(threads, &ManuallyDrop::new(finished), &Reuse::off());
+    }
+    let printer = Printer::new(threads, &finished);
+    let mut resources: Vec<_> = finished.resources.into_iter().map(Some).collect();
+    let documents =
+        threads.map_mut(&mut resources, |it| it.take().map(|resource| printer.print(&resource, &|_| false)));
+    printer.printed.check()?;
+    Faults::gather(documents.into_iter().flatten()).map(Arc::new)
+}
+
+struct Printer<'a> {
+    threads: &'a Threads,
+    placeholders: Placeholders,
+    printed: Meter,
+}
+
+impl<'a> Printer<'a> {
+    fn new(threads: &'a Threads, finished: &Finished) -> Self {
+        Printer { threads, placeholders: finished.placeholders, printed: Meter::new(limits::OUTPUT_BYTES, Span::NONE) }
+    }
+
+    /// A large resource is printed by two threads if one with so many bytes `outlasts_the_rest`.
+    fn print(&self, resource: &Resource, outlasts_the_rest: &dyn Fn(usize) -> bool) -> Result<Document, Fault> {
+        const SHORT: usize = 16 << 10;
+        self.printed.check()?;
         let (document, bytes) = (&resource.document, size_hint(resource));
         let mut yaml = String::with_capacity(bytes);
-        let beside: Beside = &|own, offered| threads.beside(own, offered);
-        let result = match bytes > LARGE_DOCUMENT && threads.outlasts_the_rest(bytes, all_bytes) {
-            true => compose_yaml::print_halves(document, finished.placeholders, &mut yaml, beside),
-            false => compose_yaml::print_with(document, finished.placeholders, &mut yaml),
+        let beside: Beside = &|own, offered| self.threads.beside(own, offered);
+        let result = match bytes > LARGE_DOCUMENT && outlasts_the_rest(bytes) {
+            true => compose_yaml::print_halves(document, self.placeholders, &mut yaml, beside),
+            false => compose_yaml::print_with(document, self.placeholders, &mut yaml),
         };
         result.map_err(|error| {
             if error.kind == compose_yaml::ErrorKind::Limit {
-                _ = printed.add(compose_yaml::MAX_PRINTED as u64 + 1);
+                _ = self.printed.add(compose_yaml::MAX_PRINTED as u64 + 1);
             }
             about(resource, Fault::from(error))
         })?;
-        printed.add(yaml.len() as u64)?;
+        self.printed.add(yaml.len() as u64)?;
         // The allocator may leave a block as it is when asked to shrink it.
         let yaml = if yaml.capacity() < SHORT { yaml.as_str().into() } else { yaml };
-        Ok::<_, Fault>(Document(Arc::new(Printed { id: resource.id.clone(), yaml })))
-    };
-    let compute = |indices: Vec<usize>| {
-        let bytes = indices.iter().map(|index| size_hint(&resources[*index])).sum::<usize>();
-        let is_large = indices.len() >= MANY_RESOURCES || bytes > MANY_BYTES;
-        threads.map_if(is_large, &indices, |index| print(&resources[*index], bytes))
-    };
-    let documents = last.answers(&(), resources.iter(), compute);
-    printed.check()?;
-    // Those that were printed by an earlier build count too.
-    limits::OUTPUT_BYTES.check(documents.iter().flatten().map(|it| it.yaml().len() as u64).sum(), Span::NONE)?;
-    Faults::gather(documents)
+        Ok(Document(Arc::new(Printed { id: resource.id.clone(), yaml })))
+    }
 }
 
 /// Roughly how long the resource's text will be, from how long its parts were where they were read.

@@ -42,7 +42,7 @@ pub(crate) fn action(db: &dyn Db, site: &Site, built: &[Vec<Resource>]) -> Resul
         span,
         layer: &Around { db, site },
         namespace: &site.context.namespace,
-        folder_origin: site.context.trail.as_ref(),
+        folder_origin: site.context.trail.as_deref(),
         plugins: (plugins, built),
         copied: &Meter::new(limits::COPIED_BYTES, span),
         warnings: &RefCell::default(),

@@ -6,21 +6,21 @@ pub(crate) mod secrets;
 pub(crate) mod stale;
 pub(crate) mod vars;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use compose_yaml::{Span, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::building::finish::{Finished, part};
+use crate::building::finish::{Finished, Positions, part};
 use crate::field::{KeyIndex, Location, Segment};
-use crate::resource::{Copied, Identity, Resource, repeated};
+use crate::resource::{Copied, Resource};
 
 /// The resources that a build ends with, local configuration included.
 pub(crate) struct Census<'r> {
     /// Those that are printed, and the others.
     resources: [&'r [Resource]; 2],
-    by_identity: OnceCell<FxHashMap<&'r Identity, &'r Resource>>,
+    positions: Arc<Positions>,
     pub keys: KeyIndex,
     /// By the address of the version that has them, in order of their fields.
     copies: RefCell<FxHashMap<usize, Vec<&'r Copied>>>,
@@ -28,12 +28,13 @@ pub(crate) struct Census<'r> {
 
 impl<'r> Census<'r> {
     pub fn new(finished: &'r Finished) -> Self {
-        Census { resources: [&finished.resources, &finished.local], ..Census::of(&[]) }
+        let positions = finished.positions.clone();
+        Census { resources: [&finished.resources, &finished.local], positions, ..Census::of(&[]) }
     }
 
     pub fn of(resources: &'r [Resource]) -> Self {
-        let (by_identity, keys, copies) = Default::default();
-        Census { resources: [resources, &[]], by_identity, keys, copies }
+        let (positions, keys, copies) = Default::default();
+        Census { resources: [resources, &[]], positions, keys, copies }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'r Resource> + use<'r> {
@@ -53,8 +54,15 @@ impl<'r> Census<'r> {
 
     /// The last version of `seen`, a resource as some step saw it below `imports`. `None` if it was deleted.
     pub fn last_version(&self, imports: &str, seen: &Resource) -> Option<&'r Resource> {
-        let index = || repeated::by_identity(self.all());
-        self.by_identity.get_or_init(index).get(&seen.identity.below(imports)).copied()
+        let [printed, local] = self.resources;
+        let index = || {
+            let mut positions = FxHashMap::with_capacity_and_hasher(printed.len() + local.len(), FxBuildHasher);
+            positions
+                .extend((0..).zip(self.all()).flat_map(|(at, it)| it.identities().map(move |id| (id.clone(), at))));
+            positions
+        };
+        let position = *self.positions.get_or_init(index).get(&seen.identity.below(imports))? as usize;
+        printed.get(position).or_else(|| local.get(position - printed.len()))
     }
 }
 

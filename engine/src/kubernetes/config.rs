@@ -121,6 +121,11 @@ impl Config {
         self.has_catalogue
     }
 
+    /// Whether no layer has added to the tables or the catalogue.
+    pub fn is_standard(&self) -> bool {
+        self.tables.iter().all(Option::is_none) && self.referents.is_none() && self.additions.is_empty()
+    }
+
     /// Whether any layer has brought more than kustomize knows.
     pub fn knows_more(&self) -> bool {
         self.has_catalogue || !self.additions.is_empty()

@@ -3,7 +3,7 @@
 //! Every path that a build asks about becomes a [`File`] input, whether or not anything is there: creating a missing
 //! patch then reruns the steps that looked for it.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,24 +26,33 @@ use crate::outside::remote::Fetched;
 use crate::outside::secrets::SecretValues;
 use crate::outside::world::{FileType, World};
 
-/// After an edit, salsa checks every result that depends on a path which is likely to change. Beyond so many paths that
-/// takes longer than the steps, so later ones count as unlikely until they first do. That first edit reruns all that
-/// depends on the path, even for a comment. With debug assertions, the larger trees of the tests come this way.
+/// After an edit, salsa checks every result that depends on a path which is likely to change, and at first none is. The edit
+/// that makes a path so reruns all that depends on it, even what it leaves as it was. So that waits for a few edits, but not
+/// for ever: till then, what those queries intern is never freed.
+const EDITS_BEFORE_LIKELY: u64 = 4;
+/// Beyond so many paths the checks take longer than that, unless the path is a manifest, on which the plans above it depend.
+/// With debug assertions, the larger trees of the tests come this way.
 const MANY_PATHS: usize = if cfg!(debug_assertions) { 256 } else { 4096 };
 
 /// An absolute path whose folders hold no links.
 #[salsa::input(debug)]
 pub(crate) struct File {
+    /// The table of files has the same one.
     #[returns(deref)]
-    pub path: PathBuf,
+    spelling: Arc<OsStr>,
     #[returns(copy)]
     pub id: FileId,
     pub status: Status,
     /// Raised whenever the file's bytes or the folder's names may have changed.
     #[returns(copy)]
     pub revision: u64,
+    /// The file has never had as many bytes as two to this power.
+    #[returns(copy)]
+    size_bits: u8,
     /// For each [`Reading`], the bytes that its spans count in.
     pub last_read: Mutex<[Option<Bytes>; 2]>,
+    /// Whether a step has parsed it without the cache.
+    pub is_parsed: AtomicBool,
     /// Only for what [`File::deployed_as`] gives.
     pub deployed: Option<Arc<Deployed>>,
 }
@@ -97,7 +106,7 @@ pub(crate) struct Database {
     shared: Arc<Shared>,
 }
 
-/// What all handles have in common. Only `files`, `deployed`, `fetched`, `secrets` and `recorder` change, and none affects a query's result.
+/// What all handles have in common. What changes here never affects a query's result.
 pub(crate) struct Shared {
     pub world: Arc<dyn World>,
     pub current_dir: PathBuf,
@@ -106,6 +115,8 @@ pub(crate) struct Shared {
     pub recorder: Recorder,
     pub fetched: Fetched,
     pub secrets: SecretValues,
+    /// Whether any root is large enough to be rebuilt a layer at a time.
+    pub has_large_root: AtomicBool,
     /// Whether no file will be refreshed again.
     is_frozen: AtomicBool,
     files: RwLock<Files>,
@@ -113,7 +124,7 @@ pub(crate) struct Shared {
 }
 
 /// Each file with its size when last probed, at its id less one.
-type Files = IndexMap<OsString, (File, u64), FxBuildHasher>;
+type Files = IndexMap<Arc<OsStr>, (File, u64), FxBuildHasher>;
 
 #[salsa::db]
 impl salsa::Database for Database {}
@@ -133,6 +144,7 @@ impl Database {
             recorder: Recorder::new(options.timings),
             fetched: Fetched::default(),
             secrets: SecretValues::default(),
+            has_large_root: AtomicBool::new(false),
             is_frozen: AtomicBool::new(false),
             files: RwLock::default(),
             deployed: Mutex::default(),
@@ -145,38 +157,62 @@ impl Database {
     /// Promises that there will be no more refreshes. salsa then keeps no record of which queries read the files to come.
     pub fn freeze(&self) {
         self.shared.is_frozen.store(true, Ordering::Relaxed);
+        self.shared.threads.enlist_caller();
     }
 
-    /// Looks again at each changed path, the folders above it and, if it appeared or vanished, all below it.
-    pub fn refresh(&mut self, changed: &[PathBuf]) {
-        let changed: Vec<PathBuf> = changed.iter().map(|path| self.shared.current_dir.join(path)).collect();
-        let mut stale: FxHashSet<File> = FxHashSet::default();
-        {
-            let files = self.shared.files();
-            let known = |path: &Path| files.get(path.as_os_str()).map(|(file, _)| *file);
-            stale.extend(changed.iter().flat_map(|path| path.ancestors().filter_map(known)));
-            let is_plain_file = |path: &Path| known(path).is_some_and(|file| *file.status(self) == Status::File);
-            let folders: FxHashSet<&Path> = changed
-                .iter()
-                .map(PathBuf::as_path)
-                .filter(|path| known(path).is_some() && !is_plain_file(path))
-                .collect();
-            if !folders.is_empty() {
-                let all = files.values().map(|(file, _)| *file);
-                stale.extend(all.filter(|file| file.path(self).ancestors().any(|above| folders.contains(above))));
-            }
-        }
-        for file in stale {
+    /// Looks again at each changed path, the folders above it and, if it appeared or vanished, all below it. `has_only_moved`
+    /// is a guess at whether the edit to a file was of comments.
+    pub fn refresh(&mut self, changed: &[PathBuf], has_only_moved: fn(&dyn Db, File) -> bool) {
+        let is_large = self.shared.files().len() > MANY_PATHS;
+        for file in self.touched_by(changed) {
             let (status, size) = self.shared.probe(file.path(self));
             let index = file.id(self).0 as usize - 1;
             self.shared.files.write()[index].1 = size;
-            if *file.status(self) != status {
-                file.set_status(self).with_durability(Durability::LOW).to(status);
-            }
             let revision = file.revision(self) + 1;
-            file.set_revision(self).with_durability(Durability::LOW).to(revision);
+            let is_manifest = file.last_read(self).lock()[Reading::Manifest as usize].is_some();
+            let is_due = revision > EDITS_BEFORE_LIKELY || (is_large && !is_manifest);
+            let is_likely = is_due && !(status == Status::File && has_only_moved(self, file));
+            if *file.status(self) != status {
+                set(file.set_status(self), status, is_likely);
+            }
+            if file.size_bits(self) < size_bits(size) {
+                file.set_size_bits(self).to(size_bits(size));
+            }
+            set(file.set_revision(self), revision, is_likely);
         }
     }
+
+    /// The known paths whose status, bytes or names may have changed with these.
+    fn touched_by(&self, changed: &[PathBuf]) -> FxHashSet<File> {
+        let changed: Vec<PathBuf> = changed.iter().map(|path| self.shared.current_dir.join(path)).collect();
+        let (mut touched, mut seen) = (FxHashSet::default(), FxHashMap::default());
+        for path in &changed {
+            // A folder's names stay as they are while the one on the way to the path does.
+            let mut is_touched = true;
+            for file in path.ancestors().map(|above| self.shared.known(above)) {
+                let differs = |file: File| *file.status(self) != self.shared.probe(file.path(self)).0;
+                let is_new = file.is_none_or(|file| *seen.entry(file).or_insert_with(|| differs(file)));
+                touched.extend(file.filter(|_| is_touched || is_new));
+                is_touched = is_new;
+            }
+        }
+        let may_hold_others = |path: &&Path| self.shared.known(path).is_some_and(|it| *it.status(self) != Status::File);
+        let folders: FxHashSet<&Path> = changed.iter().map(PathBuf::as_path).filter(may_hold_others).collect();
+        if !folders.is_empty() {
+            let is_below = |file: &File| file.path(self).ancestors().any(|above| folders.contains(above));
+            touched.extend(self.shared.files().values().map(|(file, _)| *file).filter(is_below));
+        }
+        touched
+    }
+}
+
+/// A field that is likely to change stays so.
+fn set<S: Setter>(setter: S, value: S::FieldTy, is_likely_to_change: bool) {
+    if is_likely_to_change { setter.with_durability(Durability::LOW) } else { setter }.to(value);
+}
+
+fn size_bits(size: u64) -> u8 {
+    (u64::BITS - size.leading_zeros()) as u8
 }
 
 impl Shared {
@@ -239,24 +275,29 @@ impl File {
 
     fn add(db: &dyn Db, path: &Path, (status, size): (Status, u64)) -> File {
         let shared = db.shared();
-        let (key, path) = (path.as_os_str().to_owned(), path.to_owned());
+        let path: Arc<OsStr> = path.as_os_str().into();
         let mut files = shared.files.write();
         let id = FileId(files.len() as u32 + 1);
         let durability = match shared.is_frozen.load(Ordering::Relaxed) {
             true => Durability::NEVER_CHANGE,
-            false if files.len() < MANY_PATHS => Durability::LOW,
             false => Durability::HIGH,
         };
-        let file = File::builder(path, id, status, 0, Mutex::default(), None).durability(Durability::NEVER_CHANGE);
-        let file = file.status_durability(durability).revision_durability(durability);
-        files.entry(key).or_insert_with(|| (file.new(db), size)).0
+        let file = File::builder(path.clone(), id, status, 0, size_bits(size), Mutex::default(), false.into(), None);
+        let file = file.durability(Durability::NEVER_CHANGE).status_durability(durability);
+        let file = file.revision_durability(durability).size_bits_durability(durability);
+        files.entry(path).or_insert_with(|| (file.new(db), size)).0
     }
 
     /// This folder as a controller builds it. Only its path and its manifest are of use: it is never refreshed.
     pub fn deployed_as(self, db: &dyn Db, deployed: &Arc<Deployed>) -> File {
-        let (path, id) = (self.path(db).to_owned(), self.id(db));
-        let new = || File::new(db, path, id, Status::Folder, 0, Mutex::default(), Some(deployed.clone()));
+        let (path, id) = (self.spelling(db).into(), self.id(db));
+        let new =
+            || File::new(db, path, id, Status::Folder, 0, 0, Mutex::default(), false.into(), Some(deployed.clone()));
         *db.shared().deployed.lock().entry((self, deployed.clone())).or_insert_with(new)
+    }
+
+    pub fn path<D: ?Sized + salsa::Database>(self, db: &D) -> &Path {
+        Path::new(self.spelling(db))
     }
 
     pub fn id_for(self, db: &dyn Db, reading: Reading) -> FileId {
@@ -271,6 +312,11 @@ impl File {
     /// The place for a fault that is about the file as a whole.
     pub fn start(self, db: &dyn Db) -> Span {
         Span { file: self.id(db), start: 0, end: 0 }
+    }
+
+    /// At least its size. A query may act on this, and is rerun only when the file has about doubled.
+    pub fn most_size(self, db: &dyn Db) -> u64 {
+        1 << self.size_bits(db).min(40)
     }
 
     /// Untracked: a query that acts on the size must also read the revision.

@@ -16,7 +16,8 @@ use compose_yaml::Span;
 
 pub(crate) use self::content::{LARGE_FILE, bytes, text};
 pub(crate) use self::documents::{
-    first_document, later_document, lost_documents, manifest_text, parsed_file, parsed_once, shift,
+    first_document, has_only_moved, later_document, lost_documents, manifest_bytes, manifest_text, parsed_file,
+    parsed_once, shift,
 };
 pub(crate) use self::shift::Shift;
 use crate::basics::code::Code;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use compose_yaml::{Entry, Value};
 use ecow::{EcoString, EcoVec};
 use rustc_hash::FxHashMap;
+use thin_vec::ThinVec;
 
 use super::drafts::Draft;
 use super::{Copied, Resource, Version};
@@ -25,8 +26,8 @@ pub(crate) struct LargeMap {
     /// For each key that has been written and then read, a version with only that entry.
     read: FxHashMap<EcoString, Resource>,
     /// Those of the version, which each write would copy too.
-    copies: EcoVec<Copied>,
-    drafts: Option<EcoVec<Draft>>,
+    copies: ThinVec<Copied>,
+    drafts: Option<ThinVec<Draft>>,
 }
 
 impl LargeMap {

@@ -16,6 +16,7 @@ mod once;
 mod parameters;
 mod properties;
 mod quick_fixes;
+mod rebuilds;
 mod threads;
 mod validating;
 

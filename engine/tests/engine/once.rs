@@ -86,3 +86,23 @@ fn the_same_copies_are_found_stale_and_put_down_to_the_same_steps() {
     let count = seeds(200).filter(warns).count();
     assert!(count > 40, "only {count} trees have warnings");
 }
+
+#[test]
+fn a_resource_whose_name_follows_a_reference_is_still_found_under_the_name_that_it_had() {
+    let resources = [("Account", "a", ""), ("Badge", "a", ""), ("Filler", "x", ""), ("Door", "d", ", badge: a")];
+    let document = |(kind, name, more)| format!("{{apiVersion: x/v1, kind: {kind}, metadata: {{name: {name}}}{more}}}");
+    let fields = "nameReference:\n\
+        - {kind: Account, fieldSpecs: [{kind: Badge, path: metadata/name}]}\n\
+        - {kind: Badge, fieldSpecs: [{kind: Door, path: badge}]}";
+    let rename = "{target: {kind: Account}, patch: '- {op: replace, path: /metadata/name, value: new}'}";
+    let files = crate::memory(&[
+        ("root/all.yaml", &resources.map(document).join("\n---\n")),
+        ("root/fields.yaml", fields),
+        (
+            "root/kustomization.yaml",
+            &format!("{{resources: [all.yaml], configurations: [fields.yaml], namespace: n1, patches: [{rename}]}}"),
+        ),
+    ]);
+    let (output, _) = same_both_ways(&files, 0).unwrap();
+    assert!(output.contains("kind: Badge\nmetadata:\n  name: new\n") && output.contains("badge: a\n"), "{output}");
+}

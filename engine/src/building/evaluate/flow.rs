@@ -12,6 +12,7 @@ use crate::basics::diagnostic::{Fault, Faults, Result};
 use crate::basics::limits;
 use crate::building::configuration;
 use crate::building::lower::Ranks;
+use crate::building::reuse::Kept;
 use crate::kubernetes::config::Config;
 use crate::kubernetes::kinds::Kinds;
 use crate::kubernetes::schema::Schema;
@@ -34,6 +35,8 @@ pub(crate) struct Flow {
     pub removed: EcoVec<(Identity, Arc<Stamp>)>,
     /// Whether a sealed import has bound references already.
     pub has_bindings: bool,
+    /// False only if no layer that it has come out of has global steps.
+    pub has_deferred: bool,
 }
 
 impl Flow {
@@ -82,6 +85,18 @@ impl Flow {
         self.declare(&repeated)
     }
 
+    /// Takes in all but the resources of a flow that is put beside this one.
+    fn take_in(&mut self, other: &Flow, options: StepOptions, repeated: &mut Vec<Arc<Var>>) -> Result<()> {
+        self.meet(&other.vars, options, repeated)?;
+        self.join(other)
+    }
+
+    /// Deals with what several flows side by side have twice.
+    fn settle(&mut self, options: StepOptions, repeated: Vec<Arc<Var>>) -> Result<()> {
+        self.count_once(options, repeated)?;
+        self.resources.check_distinct()
+    }
+
     /// Takes in all of another flow but its resources and vars.
     fn join(&mut self, other: &Flow) -> Result<()> {
         if let Some(config) = &other.config {
@@ -90,6 +105,7 @@ impl Flow {
         }
         self.removed.extend_from_slice(&other.removed);
         self.has_bindings |= other.has_bindings;
+        self.has_deferred |= other.has_deferred;
         Ok(())
     }
 }
@@ -108,8 +124,7 @@ pub(super) fn concatenate(
         limits::RESOURCES
             .check(count as u64, flow.resources.iter().next().map_or(Span::NONE, |resource| resource.by.span))?;
         joined.resources.extend(std::mem::take(&mut flow.resources).into_vec());
-        joined.meet(&flow.vars, options, &mut repeated)?;
-        joined.join(&flow)?;
+        joined.take_in(&flow, options, &mut repeated)?;
     }
     if let Some(ranks) = ranks {
         let mut resources = joined.resources.to_vec();
@@ -117,9 +132,26 @@ pub(super) fn concatenate(
         joined.resources = resources.into_iter().collect();
     }
     if is_several {
-        joined.count_once(options, repeated)?;
-        joined.resources.check_distinct()?;
+        joined.settle(options, repeated)?;
     }
+    Ok(joined)
+}
+
+/// As [`concatenate`] without ranks, for flows whose resources may be nearly those of the last time.
+pub(super) fn concatenate_again(flows: &[&Flow], last: &Kept<ResourceList>, options: StepOptions) -> Result<Flow> {
+    let (mut joined, others) = (flows[0].clone(), &flows[1..]);
+    let added = others.iter().map(|flow| flow.resources.len()).sum();
+    let slots = flows[0].resources.slots().chain(others.iter().flat_map(|flow| flow.resources.iter()).map(Some));
+    match last.take().and_then(|list| list.remade(slots, &joined.resources, added)) {
+        Some(resources) => {
+            joined.resources = resources;
+            let mut repeated = Vec::new();
+            others.iter().try_for_each(|flow| joined.take_in(flow, options, &mut repeated))?;
+            joined.settle(options, repeated)?;
+        }
+        None => joined = concatenate(flows.iter().copied().cloned(), None, options)?,
+    }
+    last.keep(joined.resources.clone());
     Ok(joined)
 }
 

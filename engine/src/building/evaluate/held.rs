@@ -34,6 +34,11 @@ impl Held {
         }
     }
 
+    /// The flow, unless it is held only until it is read.
+    pub(super) fn kept(&self) -> Option<&Flow> {
+        if let Held::ForGood(flow) = self { Some(flow) } else { None }
+    }
+
     /// Lets the next reader have the only copy, so that each version is freed as soon as it has made the next.
     pub(super) fn expect_last_read(&self) {
         if let Held::UntilRead(held) = self {
@@ -53,7 +58,6 @@ impl Deref for Held {
     type Target = Flow;
 
     fn deref(&self) -> &Flow {
-        let Held::ForGood(flow) = self else { unreachable!("a build that is only printed uses up its engine") };
-        flow
+        self.kept().expect("a build that is only printed uses up its engine")
     }
 }

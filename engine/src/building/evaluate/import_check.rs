@@ -12,7 +12,7 @@ use crate::manifest::load::{Instance, Work, instantiated};
 use crate::outside::db::{Db, File};
 use crate::outside::files;
 use crate::step::Kind;
-use crate::step::listed::Entry;
+use crate::step::listed::{Entry, Resources};
 
 #[derive(Clone, Copy, Default)]
 struct Size {
@@ -21,8 +21,11 @@ struct Size {
     depth: u64,
 }
 
+type SizeOf = fn(File, &dyn Db) -> u64;
+
 struct ImportCheck<'db> {
     db: &'db dyn Db,
+    size_of: SizeOf,
     sizes: FxHashMap<Instance, Size>,
     /// On the expressions and copies of the layers that have been walked.
     work: u64,
@@ -34,18 +37,23 @@ struct ImportCheck<'db> {
 }
 
 pub(super) fn check(db: &dyn Db, root: &Instance) -> Result<(), Faults> {
-    let import_check = ImportCheck::of(db, root);
+    let import_check = ImportCheck::of(db, root, File::size);
     if import_check.faults.0.is_empty() { Ok(()) } else { Err(import_check.faults) }
 }
 
+/// Whether [`check`] would pass even if each file were as large as it can get unnoticed. A query may ask this.
+pub(super) fn passes_with_room(db: &dyn Db, root: &Instance) -> bool {
+    ImportCheck::of(db, root, File::most_size).faults.0.is_empty()
+}
+
 pub(super) fn input_bytes(db: &dyn Db, root: &Instance) -> u64 {
-    ImportCheck::of(db, root).input_bytes
+    ImportCheck::of(db, root, File::size).input_bytes
 }
 
 impl ImportCheck<'_> {
-    fn of<'db>(db: &'db dyn Db, root: &Instance) -> ImportCheck<'db> {
+    fn of<'db>(db: &'db dyn Db, root: &Instance, size_of: SizeOf) -> ImportCheck<'db> {
         let (sizes, chain, faults) = Default::default();
-        let mut import_check = ImportCheck { db, sizes, chain, faults, work: 0, input_bytes: 0 };
+        let mut import_check = ImportCheck { db, size_of, sizes, chain, faults, work: 0, input_bytes: 0 };
         import_check.walk(root, Span::NONE);
         import_check
     }
@@ -89,7 +97,11 @@ impl ImportCheck<'_> {
                     .steps
                     .iter()
                     .flat_map(|step| if let Work::Read(files) = &step.work { &files[..] } else { &[] });
-                size.bytes = read.map(|resources| resources.size(self.db)).sum();
+                let bytes = |resources: &Resources| match resources.file() {
+                    Some(entry) => (self.size_of)(entry.file, self.db),
+                    None => resources.size(self.db),
+                };
+                size.bytes = read.map(bytes).sum();
                 self.input_bytes += size.bytes + layer.home.manifest.size(self.db);
                 for entry in layer.steps.iter().flat_map(|step| step.layers()) {
                     let inner =

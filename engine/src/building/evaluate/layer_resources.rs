@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use super::resource_list::ResourceList;
-use crate::basics::diagnostic::Result;
+use crate::basics::diagnostic::{Fault, Result};
 use crate::basics::threads::Threads;
-use crate::building::reuse::Reuse;
+use crate::building::reuse::{Kept, Reuse, first_fault};
 use crate::kubernetes::config::Config;
 use crate::resource::{History, Identity, Resource};
+use crate::step::about;
 use crate::step::resource_set::{ImagesOf, Key, ResourceSet, Slot, Slots, Update, WholeBuild};
 
 pub(super) struct LayerResources<'a> {
@@ -15,8 +16,16 @@ pub(super) struct LayerResources<'a> {
     pub removed: Vec<Identity>,
     threads: &'a Threads,
     history: History,
-    /// What each of the step's passes made of each resource when it last ran. Empty if that is not worth keeping.
-    pub last_run: &'a [Reuse<Resource, Config>],
+    /// One for each of the step's passes. Empty if they are not worth keeping.
+    pub last_run: &'a [LastRun],
+}
+
+/// What one pass of a step made when it last ran.
+#[derive(Debug, Default)]
+pub(super) struct LastRun {
+    /// For each resource: its new version with the cost of that, if it has changed.
+    changes: Reuse<Option<(Resource, u64)>, Config>,
+    list: Kept<ResourceList>,
 }
 
 impl<'a> LayerResources<'a> {
@@ -69,8 +78,23 @@ impl ResourceSet for LayerResources<'_> {
 
     fn update_repeatably(&mut self, pass: usize, config: &Config, slots: &[Slot], update: &Update) -> Result<u64> {
         let Some(last) = self.last_run.get(pass) else { return self.update(slots, update) };
-        let compute = |indices: Vec<usize>| self.threads.map(&indices, |at| self.get(slots[*at]).updated(update));
-        self.put_each(slots, last.answers(config, slots.iter().map(|slot| self.get(*slot)), compute))
+        let resources: Vec<&Resource> = slots.iter().map(|slot| self.get(*slot)).collect();
+        let change = |at: &usize| {
+            let old = resources[*at];
+            let new = old.updated(update).map_err(|fault| about(old, fault))?;
+            Ok((!new.is_same_version(old)).then(|| (new.clone(), new.cost())))
+        };
+        let changes = last.changes.answers(config, &resources, |indices| self.threads.map(&indices, change));
+        let changes = changes.map_err(first_fault::<Fault>)?;
+        let changed = || slots.iter().zip(&*changes).filter_map(|(slot, change)| Some((*slot, &change.as_ref()?.0)));
+        let mut all: Vec<_> = self.list.slots().collect();
+        changed().for_each(|(slot, new)| all[slot] = Some(new));
+        match last.list.take().and_then(|list| list.remade(all.into_iter(), &self.list, changed().count())) {
+            Some(list) => self.list = list,
+            None => changed().for_each(|(slot, new)| _ = self.list.put(slot, Some(new.clone()))),
+        }
+        last.list.keep(self.list.clone());
+        Ok(changes.iter().flatten().map(|(_, cost)| cost).sum())
     }
 
     fn route<'r>(&self, route: &'r str, from_home: &str) -> Option<Cow<'r, str>> {

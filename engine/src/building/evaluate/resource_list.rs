@@ -67,6 +67,34 @@ impl ResourceList {
         resources
     }
 
+    /// What is in each slot.
+    pub fn slots(&self) -> impl Iterator<Item = Option<&Resource>> {
+        self.slots.iter().map(Option::as_ref)
+    }
+
+    /// A list with these slots, made from one that has nearly the same, so that what stays is not copied or checked again.
+    /// It counts as a copy of `input` that has written `writes` slots. `None` unless the same slots are filled.
+    pub fn remade<'r>(
+        mut self,
+        mut slots: impl Iterator<Item = Option<&'r Resource>>,
+        input: &ResourceList,
+        writes: usize,
+    ) -> Option<ResourceList> {
+        let mut changed = Vec::new();
+        for (slot, old) in self.slots().enumerate() {
+            match (old, slots.next()?) {
+                (Some(old), Some(new)) => changed.extend((!old.is_same_version(new)).then_some((slot, new))),
+                (None, None) => {}
+                _ => return None,
+            }
+        }
+        self.writes = 0;
+        changed.into_iter().for_each(|(slot, new)| _ = self.put(slot, Some(new.clone())));
+        // The result is remembered, for whoever asks next.
+        _ = self.check_distinct();
+        slots.next().is_none().then_some(ResourceList { writes: input.writes + writes, ..self })
+    }
+
     /// What a clone would be.
     pub fn for_next_step(self) -> ResourceList {
         ResourceList { writes: 0, ..self }
@@ -146,6 +174,9 @@ impl ResourceList {
 
     /// The resources that answer to `key`, in order.
     pub fn members(&self, key: Key) -> Slots {
+        if matches!(key, Key::Any) && self.removed == 0 {
+            return (0..self.slots.len()).collect();
+        }
         let admits = |slot: &Slot| self.get(*slot).is_some_and(|resource| key.admits(resource));
         match (!matches!(key, Key::Any)).then(|| self.names()).flatten() {
             Some(names) => {

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
 use super::jobs::{Job, Jobs, Wait, jobs};
-use super::{action, import_check, outcome};
+use super::{action, import_check, outcome, rebuild};
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::limits::{self, Meter};
 use crate::basics::threads::{MANY_BYTES, Tasks};
@@ -24,17 +24,17 @@ use crate::outside::db::{Database, Db, File};
 use crate::outside::files::{LARGE_FILE, parsed_file};
 use crate::step::Purpose;
 
-/// The graph of one build: each layer's steps once, however often the layer is imported.
+/// The work of one build: each layer's steps once, however often the layer is imported.
 pub(crate) struct Schedule<'db> {
     pub root: Layer<'db>,
-    graph: DiGraph<(Job<'db>, u64), ()>,
+    layers: Vec<Layer<'db>>,
     budget: Budget,
     /// The nodes that have run and found something, in a fixed order.
     with_findings: Vec<Node<'db>>,
 }
 
 /// Everything that `start` leads to, a level at a time. `warm` works in parallel, so that `next` finds its answers cached.
-fn explore<K, I>(start: K, warm: impl Fn(Vec<K>), next: impl Fn(K) -> I) -> Vec<K>
+pub(super) fn explore<K, I>(start: K, warm: impl Fn(Vec<K>), next: impl Fn(K) -> I) -> Vec<K>
 where
     K: Clone + Eq + std::hash::Hash + Send,
     I: Iterator<Item = K>,
@@ -56,7 +56,15 @@ pub(crate) fn load(db: &Database, folder: File) -> Result<Layer<'_>, Faults> {
 
 /// As [`load`], for a root whose values are settled.
 pub(crate) fn load_instance(db: &Database, root: Instance) -> Result<Layer<'_>, Faults> {
-    // With parameters, a cycle of imports can give new layers without end. The check below says so.
+    if !rebuild::is_loaded(db, &root) {
+        load_all(db, &root);
+        import_check::check(db, &root)?;
+    }
+    Ok(Layer::root(db, &loaded(db, &root).as_ref()?.home, root))
+}
+
+fn load_all(db: &Database, root: &Instance) {
+    // With parameters, a cycle of imports can give new layers without end. The check of imports says so.
     let (work, depth) = (Meter::new(limits::EXPRESSION_WORK, Span::NONE), Cell::new(0));
     let load_one = |db: &Database, layer: Instance| {
         if work.check().is_ok() {
@@ -83,51 +91,72 @@ pub(crate) fn load_instance(db: &Database, root: Instance) -> Result<Layer<'_>, 
         }
     };
     explore(root.clone(), warm, imports);
-    import_check::check(db, &root)?;
-    Ok(Layer::root(db, &loaded(db, &root).as_ref()?.home, root))
+}
+
+/// Lowers every layer that a root reaches, as far as the budget goes.
+fn lower_all<'db>(db: &'db Database, root: Layer<'db>, budget: &Budget) -> Vec<Layer<'db>> {
+    let affordable = |db: &Database| budget.check(db).is_ok();
+    let lower = |db: &Database, layer| {
+        if affordable(db) {
+            budget.charge(jobs(db, layer).cost);
+        }
+    };
+    let inner = |layer| affordable(db).then(|| &jobs(db, layer).inner).into_iter().flatten().copied();
+    explore(root, |level| db.shared().threads.each(db, level, lower), inner)
+}
+
+/// The layers' jobs, each with its weight. An edge leads to a job that must wait.
+fn graph<'db>(db: &'db Database, layers: &[Layer<'db>]) -> DiGraph<(Job<'db>, u64), ()> {
+    let parts: FxHashMap<Layer, &Jobs> = layers.iter().map(|layer| (*layer, jobs(db, *layer))).collect();
+    let (mut graph, mut runs) = (DiGraph::new(), FxHashMap::default());
+    for &(job, weight) in layers.iter().flat_map(|layer| &parts[layer].all) {
+        let index = graph.add_node((job, weight));
+        if let Job::Run(node) = job {
+            runs.insert(node, index);
+        }
+    }
+    let mut first = 0;
+    for part in layers.iter().map(|layer| parts[layer]) {
+        for &(wait, later) in &part.waits {
+            let mut follow = |earlier| _ = graph.add_edge(earlier, NodeIndex::new(first + later), ());
+            match wait {
+                Wait::Job(index) => follow(NodeIndex::new(first + index)),
+                Wait::Node(node) => follow(runs[&node]),
+                Wait::Layer(layer) => parts[&layer].exit.iter().for_each(|node| follow(runs[node])),
+            }
+        }
+        first += part.all.len();
+    }
+    graph
 }
 
 impl<'db> Schedule<'db> {
     pub fn new(db: &'db Database, root: Layer<'db>) -> Result<Schedule<'db>, Faults> {
         let budget = Budget::new(root.instance(db));
-        let affordable = |db: &Database| budget.check(db).is_ok();
-        let lower = |db: &Database, layer| {
-            if affordable(db) {
-                budget.charge(jobs(db, layer).cost);
+        let layers = match rebuild::reached(db, root) {
+            Some(reached) => {
+                budget.charge(reached.cost);
+                reached.all.clone()
             }
+            None => lower_all(db, root, &budget),
         };
-        let inner = |layer| affordable(db).then(|| &jobs(db, layer).inner).into_iter().flatten().copied();
-        let layers = explore(root, |level| db.shared().threads.each(db, level, lower), inner);
         budget.check(db)?;
-        let parts: FxHashMap<Layer, &Jobs> = layers.iter().map(|layer| (*layer, jobs(db, *layer))).collect();
-        let (mut graph, mut runs) = (DiGraph::new(), FxHashMap::default());
-        for &(job, weight) in layers.iter().flat_map(|layer| &parts[layer].all) {
-            let index = graph.add_node((job, weight));
-            if let Job::Run(node) = job {
-                runs.insert(node, index);
-            }
-        }
-        let mut first = 0;
-        for part in layers.iter().map(|layer| parts[layer]) {
-            for &(wait, later) in &part.waits {
-                let mut follow = |earlier| _ = graph.add_edge(earlier, NodeIndex::new(first + later), ());
-                match wait {
-                    Wait::Job(index) => follow(NodeIndex::new(first + index)),
-                    Wait::Node(node) => follow(runs[&node]),
-                    Wait::Layer(layer) => parts[&layer].exit.iter().for_each(|node| follow(runs[node])),
-                }
-            }
-            first += part.all.len();
-        }
         if db.shared().recorder.is_enabled() {
             count_uses(db, root, &layers);
         }
-        Ok(Schedule { root, graph, budget, with_findings: Vec::new() })
+        Ok(Schedule { root, layers, budget, with_findings: Vec::new() })
     }
 
     /// Fails only if the budget runs out. Any other fault is in the result of its step.
     pub fn run(&mut self, db: &'db Database) -> Result<(), Faults> {
-        let graph = &self.graph;
+        self.with_findings = rebuild::run(db, self.root).map_or_else(|| self.run_jobs(db), Ok)?;
+        rebuild::note_run(db, self.root, self.layers.len());
+        Ok(())
+    }
+
+    /// Returns the nodes that found something.
+    fn run_jobs(&self, db: &'db Database) -> Result<Vec<Node<'db>>, Faults> {
+        let graph = &graph(db, &self.layers);
         let waiting: Vec<u32> =
             graph.node_indices().map(|job| graph.neighbors_directed(job, Incoming).count() as u32).collect();
         let weigh = |job: NodeIndex| (job, graph[job].1);
@@ -140,9 +169,8 @@ impl<'db> Schedule<'db> {
         let unread = releases.then(|| graph.node_indices().map(readers).collect());
         let progress = Progress { graph, budget: &self.budget, waiting, unread, with_findings: Mutex::default() };
         db.shared().threads.drain(&progress, db, ready);
-        let found = progress.with_findings.into_inner();
-        self.with_findings = found.into_values().collect();
-        Ok(self.budget.check(db)?)
+        self.budget.check(db)?;
+        Ok(progress.with_findings.into_inner().into_values().collect())
     }
 
     /// The same root, run again for another purpose.
@@ -153,12 +181,12 @@ impl<'db> Schedule<'db> {
 
     /// Whether two branches with steps in common are joined anywhere.
     pub fn has_joins(&self, db: &'db Database) -> bool {
-        self.nodes().any(|node| node.task(db).site().is_none())
+        self.nodes(db).any(|node| node.task(db).site().is_none())
     }
 
     /// The nodes that run, in a fixed order.
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'db>> {
-        self.graph.node_weights().filter_map(|(job, _)| if let Job::Run(node) = job { Some(*node) } else { None })
+    pub fn nodes(&self, db: &'db Database) -> impl Iterator<Item = Node<'db>> {
+        self.layers.iter().flat_map(|layer| plan(db, *layer)).flat_map(|plan| &plan.nodes).copied()
     }
 
     /// What the steps found that is no error, in a fixed order.

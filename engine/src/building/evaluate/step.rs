@@ -7,9 +7,10 @@ use ecow::{EcoString, eco_format};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::Flow;
+use super::gather::gather;
 use super::layer_resources::LayerResources;
 use super::resource_list::ResourceList;
-use super::{Outcome, action, exit, gather, jobs, last_run, outcome, sealed};
+use super::{Outcome, action, exit, jobs, last_run, outcome, sealed};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Faults};
 use crate::basics::limits::{self, Meter};
@@ -61,17 +62,25 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         let work = Meter::new(limits::EXPRESSION_WORK, self.site.step.span);
         let filler = prepare::filler(self.db, &self.site.step, &work);
         let is_passing = self.site.context.purpose == Purpose::Print && !jobs::parses_ahead(self.db, entries);
+        let mut findings = Vec::new();
         let parse = |resources: &Resources| {
             let entry = match resources {
                 Resources::File(entry) => entry,
                 Resources::InPlace(document) => return unpack(vec![document.clone()]).map(Cow::Owned),
             };
-            let documents = match &filler {
-                Some(filler) => filler.documents(entry.file).map(Cow::Owned),
-                None if is_passing => files::parsed_once(self.db, entry.file),
-                None => files::parsed_file(self.db, entry.file).as_deref().map(Cow::Borrowed).map_err(Fault::clone),
+            let once = (is_passing && filler.is_none()).then(|| files::parsed_once(self.db, entry.file)).flatten();
+            let lost = || files::lost_documents(self.db, entry.file);
+            let parsed = match (once, &filler) {
+                (Some(parsed), _) => parsed.map(|(documents, lost)| (documents.into(), lost)),
+                (None, Some(filler)) => filler.documents(entry.file).map(|documents| (documents.into(), lost())),
+                (None, None) => match files::parsed_file(self.db, entry.file) {
+                    Ok(documents) => Ok((documents.into(), lost())),
+                    Err(fault) => Err(fault.clone()),
+                },
             };
-            documents.map_err(|fault| fault.or_at(entry.written.span))
+            let (documents, lost) = parsed.map_err(|fault| fault.or_at(entry.written.span))?;
+            findings.extend(lost);
+            Ok(documents)
         };
         let (files, author) = (Faults::gather(entries.iter().map(parse))?, self.author()?);
         let count = files.iter().map(|documents| documents.len()).sum();
@@ -96,7 +105,6 @@ impl<'a, 'db> Evaluation<'a, 'db> {
         }
         let mut resources = ResourceList::from_iter(resources);
         resources.check_distinct()?;
-        let findings = entries.iter().filter_map(|entry| files::lost_documents(self.db, entry.file()?.file)).collect();
         Ok(Outcome { flow: Flow { resources, ..Flow::default() }, findings, ..Outcome::default() })
     }
 
@@ -115,7 +123,7 @@ impl<'a, 'db> Evaluation<'a, 'db> {
             }
             let version = resource.draft(author);
             version.identity.route = last.1.clone();
-            for other in version.other_identities.make_mut() {
+            for other in &mut version.other_identities {
                 other.route = eco_format!("{}/{}", self.site.path, other.route);
             }
         }

@@ -1,39 +1,52 @@
 //! Sets local configuration aside and orders the rest. After an edit that renames nothing, the last answer still holds.
 
-use parking_lot::Mutex;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::metadata::is_local;
-use super::sort::Order;
+use super::sort::{Key, Order};
 use crate::basics::diagnostic::Result;
-use crate::resource::{Resource, check_distinct};
+use crate::basics::threads::Threads;
+use crate::building::reuse::Overview;
+use crate::resource::{Identity, Resource, check_distinct};
 
-#[derive(Debug, Default)]
-pub(super) struct Arrangement(Mutex<Arranged>);
-
-/// Indices into `resources`.
-#[derive(Debug, Default)]
-struct Arranged {
-    resources: Vec<Resource>,
+/// Indices into the resources.
+pub(super) struct Arrangement {
     printed: Vec<usize>,
     local: Vec<usize>,
+    positions: Arc<Positions>,
+}
+
+/// For each identity, where its resource is among the printed ones followed by the local ones. It is filled on first use.
+pub(crate) type Positions = OnceLock<FxHashMap<Identity, u32>>;
+
+/// The resources to print, and the local ones. `order` must be the same for as long as `last` is.
+pub(super) fn arrange(
+    threads: &Threads,
+    order: &Order,
+    resources: Arc<Vec<Resource>>,
+    last: &Overview<Arrangement>,
+) -> Result<(Vec<Resource>, Vec<Resource>, Arc<Positions>)> {
+    let stays = |old: &Resource, new: &Resource| {
+        (&old.id, &old.id.namespace, is_local(old)) == (&new.id, &new.id.namespace, is_local(new))
+            && old.identities().eq(new.identities())
+    };
+    let arrangement = last.answer(&(), &resources, stays, || Arrangement::new(threads, order, &resources))?;
+    let mut resources: Vec<_> = Arc::unwrap_or_clone(resources).into_iter().map(Some).collect();
+    let mut pick = |places: &[usize]| places.iter().filter_map(|at| resources[*at].take()).collect();
+    Ok((pick(&arrangement.printed), pick(&arrangement.local), arrangement.positions.clone()))
 }
 
 impl Arrangement {
-    /// The resources to print, and the local ones. `order` must be the same each time.
-    pub fn apply(&self, order: &Order, resources: Vec<Resource>) -> Result<(Vec<Resource>, Vec<Resource>)> {
-        let mut last = self.0.lock();
-        let stays = |(old, new): (&Resource, &Resource)| {
-            old.is_same_version(new)
-                || (old.id == new.id && old.id.namespace == new.id.namespace && is_local(old) == is_local(new))
-        };
-        if last.resources.len() != resources.len() || !last.resources.iter().zip(&resources).all(stays) {
-            let (local, mut printed): (Vec<_>, _) = (0..resources.len()).partition(|at| is_local(&resources[*at]));
-            check_distinct(printed.iter().map(|at| &resources[*at]))?;
-            order.sort(&resources, &mut printed);
-            (last.printed, last.local) = (printed, local);
+    fn new(threads: &Threads, order: &Order, resources: &[Resource]) -> Result<Arrangement> {
+        // Waiting for each resource's memory is most of the work, so that is done once, and on every core.
+        let keys = threads.map(resources, |resource| (!is_local(resource)).then(|| Key::of(&resource.id)));
+        let local = (0..).zip(&keys).filter(|(_, key)| key.is_none()).map(|(at, _)| at).collect();
+        let printed: Vec<(usize, &Key)> = (0..).zip(&keys).filter_map(|(at, key)| Some((at, key.as_ref()?))).collect();
+        if printed.iter().map(|(_, key)| key.hash).collect::<FxHashSet<_>>().len() < printed.len() {
+            check_distinct(printed.iter().map(|(at, _)| &resources[*at]))?;
         }
-        last.resources = resources;
-        let pick = |places: &[usize]| places.iter().map(|at| last.resources[*at].clone()).collect();
-        Ok((pick(&last.printed), pick(&last.local)))
+        Ok(Arrangement { printed: order.sort(printed), local, positions: Arc::default() })
     }
 }

@@ -1,22 +1,25 @@
 //! Name references: a field that holds a former name of a resource is given its present one.
 
+mod directory;
 mod referrer;
 
+use std::convert::Infallible;
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use self::directory::{Directory, Names};
 use super::{Stage, part};
 use crate::basics::diagnostic::Result;
-use crate::building::reuse::Reuse;
+use crate::building::reuse::{Kept, Overview, Reuse, first_fault};
 use crate::kubernetes::Gvk;
 use crate::kubernetes::config::Config;
 use crate::kubernetes::field_spec::Field;
 use crate::kubernetes::kinds::{CRD, Kinds};
 use crate::kubernetes::reference::Reference;
-use crate::resource::{Author, Id, Identity, Resource, crds_among, repeated};
+use crate::resource::{Author, Resource};
 use crate::step::about;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,33 +34,26 @@ enum Binding {
 
 type Candidates<'r> = SmallVec<[&'r Resource; 2]>;
 
-/// The resources that can be referred to, by every name that they have left behind.
-struct Directory<'r> {
-    resources: &'r [Resource],
-    binding: Binding,
-    by_name: FxHashMap<&'r str, Candidates<'r>>,
-    /// The same, narrowed to a present effective namespace, for the names that many resources have had.
-    by_name_and_namespace: ByPlace<'r>,
-    by_present_name: OnceLock<ByPlace<'r>>,
-    /// The types that have no namespace, though their ids do not say so.
-    cluster_scoped: FxHashSet<&'r Gvk>,
-    /// For each original namespace, the present ones of the resources that began there.
-    moves: OnceLock<FxHashMap<&'r str, FxHashSet<&'r str>>>,
-    by_identity: OnceLock<FxHashMap<&'r Identity, &'r Resource>>,
-}
-
-/// Resources by a name and their present namespace.
-#[derive(Default)]
-struct ByPlace<'r>(FxHashMap<(&'r str, &'r str), Candidates<'r>>);
-
 /// The references that resources of one type hold.
 struct Rules {
     by_field_spec: Vec<(Gvk, Field)>,
     from_catalogue: Vec<Reference>,
 }
 
-/// The resources whose references were last followed by text, and what that depended on.
-pub(super) type Followed = Reuse<(Resource, Consulted), Config>;
+/// What the last following of references by text has left for the next.
+#[derive(Debug, Default)]
+pub(super) struct Followed {
+    /// Each resource afterwards, and what that depended on.
+    resources: Reuse<(Resource, Consulted), Config>,
+    names: Overview<Names, Config>,
+    list: Kept<Arc<Vec<Resource>>>,
+}
+
+impl Followed {
+    pub fn off() -> Followed {
+        Followed { resources: Reuse::off(), names: Overview::off(), list: Kept::off() }
+    }
+}
 
 /// What following one resource's references has asked of the other resources.
 #[derive(Clone, Default)]
@@ -70,19 +66,25 @@ pub(super) struct Consulted {
 
 /// Binds references ahead of hashing.
 pub(super) fn bind(stage: &Stage, resources: &[Resource]) -> Result<Vec<Resource>> {
-    let answers = follow(stage, resources, Binding::ForGood, (0..resources.len()).collect());
-    answers.into_iter().map(|answer| Ok(answer?.0)).collect()
+    follow_all(stage, resources, Binding::ForGood)
 }
 
 /// Settles what [`bind`] has left, as the importer of a sealed layer is to find it.
 pub(crate) fn seal(stage: &Stage, resources: &[Resource]) -> Result<Vec<Resource>> {
-    let answers = follow(stage, resources, Binding::AtSeal, (0..resources.len()).collect());
-    answers.into_iter().map(|answer| Ok(answer?.0)).collect()
+    follow_all(stage, resources, Binding::AtSeal)
 }
 
 /// Follows references by their text, after hashing.
-pub(super) fn rename(stage: &Stage, resources: &[Resource], last: &Followed) -> Result<Vec<Resource>> {
-    let compute = |indices| follow(stage, resources, Binding::ByText, indices);
+pub(super) fn rename(stage: &Stage, resources: Arc<Vec<Resource>>, last: &Followed) -> Result<Arc<Vec<Resource>>> {
+    if last.resources.is_off() {
+        return rename_once(stage, Arc::unwrap_or_clone(resources)).map(Arc::new);
+    }
+    let resources = resources.as_slice();
+    let compute = |indices| {
+        let index = || Ok::<_, Infallible>(Names::new(&stage.config, resources, Binding::ByText));
+        let Ok(names) = last.names.answer(&stage.config, resources, Names::are_same_by_text, index);
+        follow(stage, &Directory::new(resources, &names), indices, |_, followed| followed)
+    };
     let is_stale = |changed: Vec<Resource>| {
         let names = changed.iter().flat_map(|resource| former(resource, Binding::ByText));
         let names: FxHashSet<u64> = names.map(|(_, name)| FxBuildHasher.hash_one(name)).collect();
@@ -91,121 +93,70 @@ pub(super) fn rename(stage: &Stage, resources: &[Resource], last: &Followed) -> 
             scopes_may_differ || asked.everything || asked.names.iter().any(|name| names.contains(name))
         }
     };
-    let answers = last.answers_unless(&stage.config, resources.iter(), is_stale, compute);
-    answers.into_iter().map(|answer| Ok(answer?.0)).collect()
+    let answers = last.resources.answers_unless(&stage.config, resources, is_stale, compute).map_err(first_fault)?;
+    Ok(last.list.list(answers.len(), answers.iter().map(|(resource, _)| resource)))
 }
 
-/// Follows the references of the resources at `indices`.
-fn follow(
+/// Works in batches, so that the versions that one has replaced make room for the next one's.
+fn rename_once(stage: &Stage, mut resources: Vec<Resource>) -> Result<Vec<Resource>> {
+    const LEAST_BATCH: usize = if cfg!(debug_assertions) { 2 } else { 16 << 10 };
+    let (names, count) = (Names::new(&stage.config, &resources, Binding::ByText), resources.len());
+    let (batch, mut renamed) = (LEAST_BATCH.max(count / 8), Vec::new());
+    for start in (0..count).step_by(batch) {
+        let indices = (start..count.min(start + batch)).collect();
+        // A resource's own name can be a reference, and the other resources must still find it as it was.
+        let followed = follow(stage, &Directory::new(&resources, &names), indices, |old, (new, _)| {
+            (!old.is_same_version(&new)).then(|| (old.id.describes(&new.document), new))
+        });
+        let mut replaced = Vec::new();
+        for (index, new) in (start..).zip(followed) {
+            match new? {
+                None => {}
+                Some((true, new)) => replaced.push(Some(std::mem::replace(&mut resources[index], new))),
+                Some((false, new)) => renamed.push((index, new)),
+            }
+        }
+        stage.threads.map_mut(&mut replaced, |old| *old = None);
+    }
+    renamed.into_iter().for_each(|(index, new)| resources[index] = new);
+    Ok(resources)
+}
+
+fn follow_all(stage: &Stage, resources: &[Resource], binding: Binding) -> Result<Vec<Resource>> {
+    let names = Names::new(&stage.config, resources, binding);
+    let all = (0..resources.len()).collect();
+    follow(stage, &Directory::new(resources, &names), all, |_, (resource, _)| resource).into_iter().collect()
+}
+
+/// Follows the references of the resources at `indices`. `keep` is given each as it was, and as it is afterwards.
+fn follow<T: Send>(
     stage: &Stage,
-    resources: &[Resource],
-    binding: Binding,
+    directory: &Directory,
     indices: Vec<usize>,
-) -> Vec<Result<(Resource, Consulted)>> {
+    keep: fn(&Resource, (Resource, Consulted)) -> T,
+) -> Vec<Result<T>> {
     let stamp = stage.stamp(part::REFERENCES);
     let author = Author { stamp: &stamp, schema: stage.schema };
-    let (config, mut cluster_scoped) = (&stage.config, FxHashSet::default());
-    let crds = if config.knows_more() { crds_among(resources) } else { Vec::new() };
-    let kinds = Kinds { config, crds: &crds };
-    if config.knows_more() {
-        cluster_scoped.extend(resources.iter().map(|resource| &resource.id.gvk).filter(|gvk| gvk.group.contains('.')));
-        cluster_scoped.retain(|gvk: &&Gvk| kinds.is_cluster_scoped(gvk));
-    }
-    let directory = Directory::new(resources, binding, cluster_scoped);
-    let mut by_type: FxHashMap<(&Gvk, &str), Rules> = FxHashMap::default();
-    for resource in indices.iter().map(|index| &resources[*index]) {
-        let (gvk, kind) = (&resource.id.gvk, resource.original().0);
-        by_type.entry((gvk, kind)).or_insert_with(|| Rules {
-            by_field_spec: config.references_from(gvk, kind),
-            from_catalogue: kinds.references(gvk),
-        });
-    }
+    let (config, resources) = (&stage.config, directory.resources);
+    let kinds = Kinds { config, crds: directory.crds() };
+    let rules: Vec<OnceLock<Rules>> = (0..directory.types()).map(|_| OnceLock::new()).collect();
     stage.threads.map(&indices, |index| {
         let holder = &resources[*index];
-        let rules = &by_type[&(&holder.id.gvk, holder.original().0)];
-        referrer::follow_all(&directory, holder, author, rules).map_err(|fault| about(holder, fault))
+        let rules = rules[directory.type_at(*index)].get_or_init(|| Rules {
+            by_field_spec: config.references_from(&holder.id.gvk, holder.original().0),
+            from_catalogue: kinds.references(&holder.id.gvk),
+        });
+        let followed = referrer::follow_all(directory, holder, author, rules);
+        followed.map(|followed| keep(holder, followed)).map_err(|fault| about(holder, fault))
     })
 }
 
-impl<'r> Directory<'r> {
-    const CROWDED: usize = 16;
-
-    fn new(resources: &'r [Resource], binding: Binding, cluster_scoped: FxHashSet<&'r Gvk>) -> Self {
-        let by_name = FxHashMap::with_capacity_and_hasher(resources.len() / 2, FxBuildHasher);
-        let (by_name_and_namespace, by_present_name, moves, by_identity) = Default::default();
-        let mut directory = Directory {
-            resources,
-            binding,
-            by_name,
-            by_name_and_namespace,
-            by_present_name,
-            cluster_scoped,
-            moves,
-            by_identity,
-        };
-        for resource in resources {
-            for (_, name) in former(resource, binding) {
-                let candidates = directory.by_name.entry(name).or_default();
-                if candidates.last().is_none_or(|last| !last.is_same_version(resource)) {
-                    candidates.push(resource);
-                }
-            }
-        }
-        for (name, candidates) in directory.by_name.iter().filter(|(_, candidates)| candidates.len() > Self::CROWDED) {
-            for resource in candidates {
-                let namespace = directory.namespace_of(resource);
-                directory.by_name_and_namespace.0.entry((name, namespace)).or_default().push(resource);
-            }
-        }
-        directory
-    }
-
-    /// The effective namespace.
-    fn namespace_of<'n>(&self, resource: &'n Resource) -> &'n str {
-        if self.is_cluster_scoped(resource) { Id::NO_NAMESPACE } else { resource.id.effective_namespace() }
-    }
-
-    fn is_cluster_scoped(&self, resource: &Resource) -> bool {
-        resource.id.cluster_scoped
-            || (!self.cluster_scoped.is_empty() && self.cluster_scoped.contains(&resource.id.gvk))
-    }
-
-    fn by_present_name(&self) -> &ByPlace<'r> {
-        self.by_present_name.get_or_init(|| {
-            let mut index = ByPlace::default();
-            for resource in self.resources {
-                index.0.entry((&resource.id.name, self.namespace_of(resource))).or_default().push(resource);
-            }
-            index
-        })
-    }
-
-    fn moves(&self) -> &FxHashMap<&'r str, FxHashSet<&'r str>> {
-        self.moves.get_or_init(|| {
-            let mut moves: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
-            for resource in self.resources {
-                moves.entry(resource.original().2).or_default().insert(self.namespace_of(resource));
-            }
-            moves
-        })
-    }
-
-    fn find(&self, identity: &Identity) -> Option<&'r Resource> {
-        let index = || repeated::by_identity(self.resources);
-        self.by_identity.get_or_init(index).get(identity).copied()
-    }
-}
-
-impl<'r> ByPlace<'r> {
-    /// Those with this name that are in this namespace, or in none.
-    fn among(&self, name: &str, namespace: &str) -> Candidates<'r> {
-        let found = [namespace, Id::NO_NAMESPACE].into_iter().filter_map(|namespace| self.0.get(&(name, namespace)));
-        found.flatten().copied().collect()
-    }
-}
-
-/// The kinds and names that references may know a resource by. A name that is about to be hashed is one of them.
+/// The kinds and names that references may know a resource by.
 fn former(resource: &Resource, binding: Binding) -> impl Iterator<Item = (&str, &str)> {
-    let includes_present = binding == Binding::AtSeal || (binding == Binding::ForGood && resource.past.needs_hash);
-    resource.ids().skip(usize::from(!includes_present)).map(|(kind, name, _)| (kind, name))
+    resource.ids().skip(usize::from(!includes_present_name(resource, binding))).map(|(kind, name, _)| (kind, name))
+}
+
+/// A name that is about to be hashed counts as one that the resource has left behind.
+fn includes_present_name(resource: &Resource, binding: Binding) -> bool {
+    binding == Binding::AtSeal || (binding == Binding::ForGood && resource.past.needs_hash)
 }

@@ -1,8 +1,10 @@
 //! The order of the output.
 
 use std::cmp::Ordering;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
@@ -11,11 +13,30 @@ use crate::decode::settings::SortOptions;
 use crate::decode::shapes::Word;
 use crate::kubernetes::{Gvk, ORDER_FIRST, ORDER_LAST, rank};
 use crate::outside::options::Reorder;
-use crate::resource::Resource;
+use crate::resource::Id;
 
 pub(super) enum Order<'a> {
     AsListed,
     Legacy { first: Vec<&'a str>, last: Vec<&'a str> },
+}
+
+/// What is needed of a resource's id, to order it and to tell it from others.
+pub(super) struct Key {
+    gvk: Gvk,
+    /// The namespace and name, as kustomize compares them.
+    text: SmallVec<[u8; 32]>,
+    pub hash: u64,
+}
+
+impl Key {
+    pub fn of(id: &Id) -> Key {
+        let namespace = if id.namespace.is_empty() { "~X" } else { &id.namespace };
+        let mut text = SmallVec::new();
+        for part in [namespace, "|", if id.name.is_empty() { "~N" } else { &id.name }] {
+            text.extend_from_slice(part.as_bytes());
+        }
+        Key { gvk: id.gvk.clone(), text, hash: FxBuildHasher.hash_one(id) }
+    }
 }
 
 impl<'a> Order<'a> {
@@ -34,10 +55,10 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// Sorts `places`, which are indices into `resources`.
-    pub fn sort(&self, resources: &[Resource], places: &mut [usize]) {
-        let Order::Legacy { first, last } = self else { return };
-        let distinct: rustc_hash::FxHashSet<&Gvk> = places.iter().map(|place| &resources[*place].id.gvk).collect();
+    /// The places in this order.
+    pub fn sort(&self, places: Vec<(usize, &Key)>) -> Vec<usize> {
+        let Order::Legacy { first, last } = self else { return places.into_iter().map(|(place, _)| place).collect() };
+        let distinct: FxHashSet<&Gvk> = places.iter().map(|(_, key)| &key.gvk).collect();
         let mut types: Vec<(isize, String, Gvk)> =
             distinct.into_iter().map(|gvk| (rank(&gvk.kind, first, last), gvk.sort_text(), gvk.clone())).collect();
         types.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
@@ -49,10 +70,9 @@ impl<'a> Order<'a> {
         }
         let positions: FxHashMap<&Gvk, usize> =
             types.iter().enumerate().map(|(position, (.., gvk))| (gvk, position)).collect();
-        places.sort_by_cached_key(|place| {
-            let id = &resources[*place].id;
-            let namespace = if id.namespace.is_empty() { "~X" } else { &id.namespace };
-            (positions[&id.gvk], [namespace, "|", if id.name.is_empty() { "~N" } else { &id.name }].concat())
-        });
+        let mut sorted: Vec<_> =
+            places.iter().map(|(place, key)| (positions[&key.gvk], &key.text[..], *place)).collect();
+        sorted.sort_unstable();
+        sorted.into_iter().map(|(.., place)| place).collect()
     }
 }

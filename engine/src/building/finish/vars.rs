@@ -19,11 +19,9 @@ use crate::step::about;
 use crate::step::var::{Var, bound_to_vars};
 use crate::text::expansion;
 
-pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>]) -> Result<Vec<Resource>, Faults> {
-    if vars.is_empty() {
-        return Ok(resources);
-    }
-    let (objects, keys) = (bound_to_vars(&resources), KeyIndex::default());
+/// There must be a var.
+pub(super) fn expand(stage: &Stage, resources: &[Resource], vars: &[Arc<Var>]) -> Result<Vec<Resource>, Faults> {
+    let (objects, keys) = (bound_to_vars(resources), KeyIndex::default());
     let value = |var: &Arc<Var>| {
         let object = objects.get(&*var.name).ok_or_else(|| {
             let message =
@@ -40,7 +38,7 @@ pub(super) fn expand(stage: &Stage, resources: Vec<Resource>, vars: &[Arc<Var>])
     let fields = stage.config.fields(Table::VarReference);
     let copied = Meter::new(limits::COPIED_BYTES, vars[0].span);
     let lookup = |name: &str| values.get(name).filter(|value| copied.add(value.text().len() as u64).is_ok()).cloned();
-    let expanded = stage.each(part::VARS, &resources, |resource, author| {
+    let expanded = stage.each(part::VARS, resources, |resource, author| {
         for field in fields {
             if !field.gvk.selects(&resource.id.gvk) {
                 continue;

@@ -1,6 +1,8 @@
 //! The little that kustomize lets leak from a layer down to what it imports. Each part is only handed to layers that can
 //! tell, so that the rest stay shared.
 
+use std::sync::Arc;
+
 use ecow::EcoString;
 
 use super::Placed;
@@ -26,7 +28,7 @@ pub(crate) struct Context {
     /// The namespace that a chart inherits.
     pub namespace: EcoString,
     /// With `buildMetadata` at the root: the layer's folder as the manifests on the way to it spell it.
-    pub trail: Option<Origin>,
+    pub trail: Option<Arc<Origin>>,
     pub purpose: Purpose,
 }
 
@@ -37,7 +39,7 @@ impl Context {
                 .schema
                 .map(|_| before_schema(db, root.folder, root.given.clone()))
                 .unwrap_or_default(),
-            trail: (!home.settings.build_metadata.is_empty()).then(Origin::default),
+            trail: (!home.settings.build_metadata.is_empty()).then(Arc::default),
             ..Context::default()
         }
     }
@@ -66,7 +68,7 @@ impl Context {
     }
 
     pub(super) fn towards(&self, entry: &Entry) -> Context {
-        Context { trail: self.path_to(&entry.written), ..self.clone() }
+        Context { trail: self.path_to(&entry.written).map(Arc::new), ..self.clone() }
     }
 
     /// How `buildMetadata` names a path that this layer's manifest holds.

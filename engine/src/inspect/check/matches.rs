@@ -31,7 +31,7 @@ impl<'db> Matches<'db> {
         let resources = |node: Node<'db>| outcome(db, node).iter().flat_map(|outcome| outcome.flow.resources.iter());
         let exit = |layer: Layer<'db>| plan(db, layer).iter().flat_map(|plan| plan.exit.nodes.iter().copied());
         let mut matches = Matches::default();
-        for node in schedule.nodes() {
+        for node in schedule.nodes(db) {
             let Ok(outcome) = outcome(db, node) else { continue };
             let task = node.task(db);
             let inputs = || task.inputs().chain(task.layers().iter().copied().flat_map(exit));
@@ -78,7 +78,7 @@ pub(crate) fn findings_and_unmatched<'db>(
     schedule: &Schedule<'db>,
     finished: &'db Finished,
 ) -> impl Iterator<Item = Fault> {
-    let of_steps = schedule.nodes().flat_map(move |node| outcome(db, node)).map(|it| (&it.findings, &it.log));
+    let of_steps = schedule.nodes(db).flat_map(move |node| outcome(db, node)).map(|it| (&it.findings, &it.log));
     let all = of_steps.chain([(&finished.findings, &finished.log)]);
     all.flat_map(|(findings, log)| {
         let fault = |record: &Record| match record {

@@ -48,7 +48,7 @@ pub(crate) fn missed_targets<'db>(
     let (directory, mut made) = (Directory::new(finished.resources.iter()), FxHashMap::<Span, Vec<Made>>::default());
     finished.resources.iter().flat_map(copies).for_each(|copy| made.entry(copy.2.span).or_default().push(copy));
     let transforms =
-        schedule.nodes().filter(|node| matches!(node.task(db), Task::Step { role: Role::Transform(_), .. }));
+        schedule.nodes(db).filter(|node| matches!(node.task(db), Task::Step { role: Role::Transform(_), .. }));
     let actions = transforms.filter_map(|node| action(db, node).as_ref().ok());
     let mut found = Vec::new();
     for pass in actions.filter(|action| action.only.is_none() && action.except.is_empty()).flat_map(|it| &it.passes) {

@@ -69,7 +69,7 @@ pub(super) fn of_resource(history: History) -> Option<Cause> {
 
 /// The steps of a build that delete some resource.
 pub(super) fn deleting_steps<'db>(db: &'db Database, schedule: &Schedule<'db>) -> Vec<&'db Step> {
-    let deleting = schedule.nodes().filter_map(|node| {
+    let deleting = schedule.nodes(db).filter_map(|node| {
         let (site, outcome) = (node.task(db).site()?, outcome(db, node).as_ref().ok()?);
         outcome.flow.removed.iter().any(|(_, stamp)| stamp.path == site.path).then_some(&*site.step)
     });

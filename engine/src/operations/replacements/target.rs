@@ -173,6 +173,9 @@ impl Target {
                 from: from.clone(),
                 span: path.span(),
             };
+            if version.copies.is_empty() {
+                version.copies.reserve_exact(reading.fields.len());
+            }
             version.copies.extend(reading.fields.iter().map(copied));
             if !reading.fields.is_empty() {
                 version.watch_written(&to);

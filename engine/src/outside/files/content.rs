@@ -18,6 +18,10 @@ pub(crate) const LARGE_FILE: u64 = 32 << 10;
 #[salsa::tracked]
 pub(super) fn content(db: &dyn Db, file: File) -> Result<Bytes> {
     file.revision(db);
+    uncached(db, file)
+}
+
+pub(super) fn uncached(db: &dyn Db, file: File) -> Result<Bytes> {
     let name = || format!("`{}`", display(db, file.path(db)));
     limits::FILE_BYTES.check(file.size(db), Span::NONE).map_err(|fault| fault.context(name()))?;
     let bytes = db.shared().world.read(file.path(db));

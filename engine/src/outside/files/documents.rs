@@ -7,10 +7,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compose_yaml::{Beside, Dialect, FileId, Source, Span, Value};
 
-use super::content::{content, decoded};
+use super::content::{content, decoded, uncached};
 use super::shift::Shift;
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
@@ -27,7 +28,7 @@ pub(crate) fn manifest_text(db: &dyn Db, file: File) -> Result<(Cow<'_, str>, Fi
 
 /// Rerun when the file's bytes change; its readers rerun only if its documents do.
 #[salsa::tracked]
-fn manifest_bytes(db: &dyn Db, file: File) -> Result<Bytes> {
+pub(crate) fn manifest_bytes(db: &dyn Db, file: File) -> Result<Bytes> {
     kept(db, file, Reading::Manifest, |shift, old, new| {
         // The earlier of a repeated key is in neither reading, but may be an error.
         let size = |text| compose_yaml::read_verbatim(text).ok().map(|written| Extent::of(&written).bytes);
@@ -72,17 +73,11 @@ pub(crate) fn parsed_file(db: &dyn Db, file: File) -> &Result<Vec<Value>> {
     &parsed(db, file).documents
 }
 
-/// As [`parsed_file`], for an engine that will never be refreshed. The documents are kept only from their second reading.
-pub(crate) fn parsed_once(db: &dyn Db, file: File) -> Result<Cow<'_, [Value]>> {
-    let bytes = content(db, file).as_ref().map_err(Fault::clone)?;
-    let mut last = file.last_read(db).lock();
-    let is_first = last[Reading::Resources as usize].is_none();
-    last[Reading::Resources as usize].get_or_insert_with(|| bytes.clone());
-    drop(last);
-    match is_first {
-        true => read_resources(db, file, bytes).map(Cow::Owned),
-        false => parsed_file(db, file).as_deref().map(Cow::Borrowed).map_err(Fault::clone),
-    }
+/// [`parsed_file`] and [`lost_documents`], for the first to ask in an engine that will never be refreshed. Nothing is kept,
+/// so the file is read again if another step needs it, or a message quotes it.
+pub(crate) fn parsed_once(db: &dyn Db, file: File) -> Option<Result<(Vec<Value>, Option<Fault>)>> {
+    let parse = |bytes| Ok((read_resources(db, file, &bytes)?, lost_among(&bytes, file.id(db))));
+    (!file.is_parsed(db).swap(true, Ordering::Relaxed)).then(|| uncached(db, file).and_then(parse))
 }
 
 /// Rerun when the file's bytes change; its readers rerun only if its documents do.
@@ -117,7 +112,8 @@ fn read_resources(db: &dyn Db, file: File, bytes: &Bytes) -> Result<Vec<Value>> 
     let threads = &db.shared().threads;
     let beside: Beside = &|own, offered| threads.beside(own, offered);
     let read = |range: &Range<usize>| {
-        source.read(range.clone(), (range.len() > LARGE_DOCUMENT.max(text.len() / 3)).then_some(beside))
+        let is_halved = range.len() > LARGE_DOCUMENT && threads.outlasts_the_rest(range.len(), text.len());
+        source.read(range.clone(), is_halved.then_some(beside))
     };
     let documents = threads.map_if(text.len() > MANY_BYTES, &ranges, read);
     unpack(documents.into_iter().collect::<Result<_, _>>()?)
@@ -131,7 +127,10 @@ fn is_utf16(bytes: &[u8]) -> bool {
 /// whose lines end in a carriage return alone. Rerun when the file's bytes change; its readers rerun only if the warning does.
 #[salsa::tracked(returns(clone))]
 pub(crate) fn lost_documents(db: &dyn Db, file: File) -> Option<Fault> {
-    let (bytes, id) = (content(db, file).as_ref().ok()?, file.id(db));
+    lost_among(content(db, file).as_ref().ok()?, file.id(db))
+}
+
+fn lost_among(bytes: &[u8], id: FileId) -> Option<Fault> {
     let (what, remedy) = match memchr::memchr2(b'\n', b'\r', bytes) {
         _ if is_utf16(bytes) => ("a UTF-16 file", "as UTF-8"),
         Some(end) if memchr::memchr(b'\n', &bytes[end..]).is_none() => ("a file with CR line ends", "with LF or CRLF"),
@@ -162,6 +161,12 @@ fn kept(
 fn compared<'t>(old: &'t [u8], new: &'t [u8]) -> Option<(Shift, &'t str, &'t str)> {
     let (old, new) = (str::from_utf8(old).ok()?, str::from_utf8(new).ok()?);
     Some((Shift::between(old, new)?, old, new))
+}
+
+/// Whether only comments and empty lines seem to have come or gone since a file was last read as YAML.
+pub(crate) fn has_only_moved(db: &dyn Db, file: File) -> bool {
+    let old = file.last_read(db).lock().iter().flatten().next().cloned();
+    old.is_some_and(|old| uncached(db, file).is_ok_and(|new| compared(&old, &new).is_some()))
 }
 
 /// What moves the spans that have this id to where they are in [`text`](super::text).

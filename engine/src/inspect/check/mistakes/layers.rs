@@ -17,7 +17,7 @@ pub(super) struct Layers<'db> {
 
 impl<'db> Layers<'db> {
     pub fn of(db: &'db Database, schedule: &Schedule<'db>) -> Layers<'db> {
-        let inner = schedule.nodes().flat_map(|node| node.task(db).layers()).copied();
+        let inner = schedule.nodes(db).flat_map(|node| node.task(db).layers()).copied();
         let layers: IndexSet<Layer, FxBuildHasher> = [schedule.root].into_iter().chain(inner).collect();
         let plans = Vec::from_iter(layers.into_iter().filter_map(|it| Some((it, plan(db, it).as_ref().ok()?))));
         let homes: IndexMap<File, &Home, FxBuildHasher> =

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::{Reference, Referrer};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result};
-use crate::building::finish::references::{Binding, Candidates, Directory, former};
+use crate::building::finish::references::{Binding, Candidates, former};
 use crate::kubernetes::Gvk;
 use crate::kubernetes::field_spec::Field;
 use crate::resource::notes::MovedSubject;
@@ -87,10 +87,9 @@ impl<'r> Referrer<'_, 'r> {
     /// The resources that have had a name and that the holder may refer to, in order.
     fn reachable(&self, name: &str) -> Candidates<'r> {
         self.consulted.borrow_mut().names.push(FxBuildHasher.hash_one(name));
-        let Some((name, all)) = self.directory.by_name.get_key_value(name) else { return Candidates::new() };
         let own = self.holder.id.effective_namespace();
         if self.directory.is_cluster_scoped(self.holder) {
-            return all.clone();
+            return self.directory.named(name).collect();
         }
         let is_reachable = |resource: &&Resource| {
             let id = &resource.id;
@@ -98,14 +97,12 @@ impl<'r> Referrer<'_, 'r> {
                 id.gvk.kind == "ServiceAccount" && self.subject_namespaces.contains(&id.namespace.as_str());
             self.directory.is_cluster_scoped(resource) || id.effective_namespace() == own || is_subject
         };
-        if all.len() <= Directory::CROWDED {
-            return all.iter().copied().filter(is_reachable).collect();
+        if !self.directory.is_crowded(name) {
+            return self.directory.named(name).filter(is_reachable).collect();
         }
-        let in_namespace =
-            |namespace| self.directory.by_name_and_namespace.0.get(&(*name, namespace)).into_iter().flatten();
+        let in_namespace = |namespace| self.directory.named_in(name, namespace);
         let namespaces: FxHashSet<&str> = self.namespaces().chain([Id::NO_NAMESPACE]).collect();
-        let mut found: Candidates =
-            namespaces.into_iter().flat_map(in_namespace).copied().filter(is_reachable).collect();
+        let mut found: Candidates = namespaces.into_iter().flat_map(in_namespace).filter(is_reachable).collect();
         found.sort_by_key(|resource| std::ptr::from_ref(*resource));
         found
     }

@@ -74,23 +74,24 @@ impl Referrer<'_, '_> {
 
 /// The resources that fit best. There are none unless one that fits has been renamed or moved.
 fn candidates<'r>(directory: &Directory<'r>, holder: &Resource, name: &str, meaning: &Meaning) -> Candidates<'r> {
-    let Some((name, all)) = directory.by_name.get_key_value(name) else { return Candidates::new() };
     let own = match directory.namespace_of(holder) {
         Id::NO_NAMESPACE => Kinds::controller_namespace(&holder.id.gvk).unwrap_or(Id::NO_NAMESPACE),
         own => own,
     };
     let namespace = meaning.namespace.unwrap_or(own);
-    let is_there = |resource: &Resource| [namespace, Id::NO_NAMESPACE].contains(&directory.namespace_of(resource));
+    let places = [namespace, Id::NO_NAMESPACE];
+    let is_there = |resource: &Resource| places.contains(&directory.namespace_of(resource));
     let was_there = |resource: &Resource| meaning.namespace.is_some() && resource.ids().any(|id| id.2 == namespace);
-    let mut found: Candidates = match all.len() > Directory::CROWDED && meaning.namespace.is_none() {
-        true => directory.by_name_and_namespace.among(name, namespace),
-        false => all.iter().copied().filter(|resource| is_there(resource) || was_there(resource)).collect(),
+    let mut found: Candidates = match directory.is_crowded(name) && meaning.namespace.is_none() {
+        true => places.into_iter().flat_map(|place| directory.named_in(name, place)).collect(),
+        false => directory.named(name).filter(|resource| is_there(resource) || was_there(resource)).collect(),
     };
     found.retain(|resource| meaning.fits(&resource.id.gvk));
     if found.is_empty() {
         return found;
     }
-    found.extend(directory.by_present_name().among(name, namespace).into_iter().filter(|it| meaning.fits(&it.id.gvk)));
+    let present = places.into_iter().flat_map(|place| directory.now_named(name, place));
+    found.extend(present.filter(|it| meaning.fits(&it.id.gvk)));
     // A layer that is imported twice means its own copy.
     keep_best(&mut found, |resource| {
         let steps = resource.identity.route.split('/').zip(holder.identity.route.split('/'));
@@ -100,6 +101,6 @@ fn candidates<'r>(directory: &Directory<'r>, holder: &Resource, name: &str, mean
     keep_best(&mut found, |resource| {
         (&resource.past.prefixes, &resource.past.suffixes) == (&holder.past.prefixes, &holder.past.suffixes)
     });
-    keep_best(&mut found, |resource| resource.id.name == *name);
+    keep_best(&mut found, |resource| resource.id.name == name);
     found
 }
