@@ -2,6 +2,7 @@
 
 pub(crate) mod chunked;
 pub(crate) mod code;
+pub(crate) mod compared;
 pub(crate) mod diagnostic;
 pub(crate) mod go;
 pub(crate) mod limits;

@@ -1,5 +1,6 @@
 //! The front ends. Each turns a manifest into the same list of declared steps.
 
+mod as_written;
 mod bare_words;
 pub(crate) mod composition;
 pub(crate) mod copies;
@@ -15,7 +16,9 @@ use std::sync::{Arc, LazyLock};
 use compose_yaml::{Span, Value};
 use serde::Deserialize;
 
+use self::as_written::AsWritten;
 use self::copies::{Filled, StepTemplate};
+use crate::basics::compared::Compared;
 use crate::basics::diagnostic::{Faults, Result};
 use crate::decode::settings::Settings;
 use crate::decode::shapes::{Selector, Text, shapes};
@@ -72,19 +75,35 @@ impl Manifest {
 }
 
 /// A step as its manifest has it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Declared {
     pub operation: Operation,
     pub controls: Arc<Controls>,
-    /// The step in a composition's form, which is what an override patches.
-    pub written: Value,
+    pub written: AsWritten,
     /// The operation's key.
     pub span: Span,
     /// Present if the step was made from a template.
     pub filled: Option<Box<Filled>>,
+    /// Each entry of a list of layers becomes a step, and all of them hold the whole list.
+    compared: Compared,
+}
+
+impl PartialEq for Declared {
+    fn eq(&self, other: &Declared) -> bool {
+        let Declared { operation, controls, written, span, filled, compared } = self;
+        compared.with(&other.compared, || {
+            (operation, controls, span, filled, written)
+                == (&other.operation, &other.controls, &other.span, &other.filled, &other.written)
+        })
+    }
 }
 
 impl Declared {
+    fn new(operation: Operation, controls: Arc<Controls>, written: Value, span: Span) -> Declared {
+        let (written, compared) = (AsWritten::Kept(written), Compared::default());
+        Declared { operation, controls, written, span, filled: None, compared }
+    }
+
     /// Whether `when` is false, or `each` has no items.
     pub fn is_skipped(&self) -> bool {
         self.filled.as_ref().is_some_and(|filled| filled.is_skipped)

@@ -167,7 +167,7 @@ pub(crate) fn read_step(written: &Value, format: Format) -> Result<Declared> {
     };
     match misplaced {
         Some(message) => Err(Fault::new(Code::InvalidManifest, span, message)),
-        None => Ok(Declared { operation, controls: Arc::new(controls), written: written.clone(), span, filled: None }),
+        None => Ok(Declared::new(operation, Arc::new(controls), written.clone(), span)),
     }
 }
 

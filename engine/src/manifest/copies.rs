@@ -233,7 +233,7 @@ impl StepTemplate {
         let path = path.filter(|_| matches!(blank.listed(), Listed::Import(_) | Listed::Include(_)));
         let named = path.and_then(|path| Operation::read(key, &filler.fill(path).ok()?, MODE)?.ok());
         let filled = Some(Box::new(self.facts(&Variables::default(), true)));
-        Ok(Declared { operation: named.unwrap_or(blank), controls, written, span, filled })
+        Ok(Declared { filled, ..Declared::new(named.unwrap_or(blank), controls, written, span) })
     }
 
     fn facts(&self, variables: &Variables, is_skipped: bool) -> Filled {

@@ -44,7 +44,7 @@ pub(crate) fn read(document: &Value) -> Manifest {
         let operation = Operation::read(key, &value, MODE).transpose()?.filter(|_| !is_empty(&value));
         let span = written_key.span();
         let written = Value::map([Entry { key: Value::string(key, span), value }], span);
-        Ok(operation.map(|operation| Declared { operation, controls: Controls::none(), written, span, filled: None }))
+        Ok(operation.map(|operation| Declared::new(operation, Controls::none(), written, span)))
     };
     let steps = Operation::keys(Format::Kustomization)
         .filter_map(|key| faults.note(step(key))?)

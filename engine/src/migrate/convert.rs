@@ -42,7 +42,7 @@ impl Conversion<'_> {
         let manifest = kustomization::read(old).checked()?;
         let (mut said, mut inlined) = (Vec::new(), Vec::new());
 
-        let mut steps: Vec<Value> = manifest.plain_steps().map(|step| step.written.clone()).collect();
+        let mut steps: Vec<Value> = manifest.plain_steps().map(|step| Value::clone(&step.written)).collect();
         for step in &mut steps {
             conform(step, Mode::Kustomization);
             settle_behaviors(step, &mut said);

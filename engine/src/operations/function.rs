@@ -30,7 +30,7 @@ impl Definition for Function {
     const DESCRIPTION: &str = "Runs user code on the resources.";
     const SINCE: Format = Format::V1;
     const ADDS_RESOURCES: bool = true;
-    type Shape = Spanned<FunctionEntry>;
+    type Shape = Box<Spanned<FunctionEntry>>;
 
     fn prepare(entry: &Self::Shape, step: Preparer) -> Result<Vec<Pass>> {
         step.as_plugin("Function", step.function(entry)?)

@@ -81,7 +81,7 @@ pub(super) fn manifest(db: &dyn Db, folder: File, deployed: &Deployed) -> Result
     let written = Edited::listing(Vec::new(), span).0;
     let operation = Operation::Resources(all.into_iter().rev().map(TextOrValue::Value).collect());
     let manifest = kustomization::read(&written);
-    let step = Declared { operation, controls: Controls::none(), written, span, filled: None };
+    let step = Declared::new(operation, Controls::none(), written, span);
     Ok(Manifest { steps: vec![Written::Plain(Arc::new(step))], ..manifest })
 }
 

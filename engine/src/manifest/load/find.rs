@@ -5,8 +5,8 @@ use compose_yaml::{Dialect, Span, Value};
 use crate::basics::code::Code;
 use crate::basics::diagnostic::{Fault, Result, nearest};
 use crate::expression::repeated_keys;
-use crate::manifest::{Manifest, bare_words, composition, kustomization};
-use crate::outside::db::{Db, File};
+use crate::manifest::{Manifest, as_written, bare_words, composition, kustomization};
+use crate::outside::db::{Db, File, Reading};
 use crate::outside::files;
 use crate::step::{Format, Kind, StepOptions};
 
@@ -38,6 +38,10 @@ pub(crate) fn parsed_manifest(db: &dyn Db, folder: File) -> Result<(File, Manife
         if let Ok(written) = compose_yaml::read_first(&text, id, Dialect::Resource) {
             manifest.faults.note(repeated_keys(&written));
         }
+    }
+    if kind != Kind::Composition && file.size(db) < files::LARGE_FILE {
+        let bytes = files::manifest_bytes(db, file).clone()?;
+        as_written::drop_all(&mut manifest, bytes, file.id_for(db, Reading::Manifest));
     }
     manifest.faults.0.iter_mut().for_each(|fault| fault.span = fault.span.or(file.start(db)));
     Ok((file, manifest))

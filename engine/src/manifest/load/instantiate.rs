@@ -86,7 +86,8 @@ fn from_manifest(db: &dyn Db, folder: File, file: File, manifest: &Manifest, giv
     }
     let mut steps = steps::load(db, &home, &declared, &mut faults);
     steps.retain_mut(|step| faults.note(values::hand_down(db, step, given)).is_some());
-    let steps: Vec<Arc<Step>> = steps.into_iter().map(Arc::new).collect();
+    // Collecting from `into_iter` would keep the far larger buffer.
+    let steps: Vec<Arc<Step>> = steps.drain(..).map(Arc::new).collect();
     let work = work.used() + if given.is_empty() { 0 } else { limits::WORK_OF_A_COPY as u64 };
     match variables.filter(|_| faults.0.is_empty()) {
         Some(variables) => Instantiated { layer: Ok(Loaded { home, steps, variables }), sound_steps: Vec::new(), work },

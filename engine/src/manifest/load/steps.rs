@@ -121,13 +121,13 @@ impl Step {
     fn as_written(&self) -> compose_yaml::Value {
         use compose_yaml::Value;
         let value = match &self.work {
-            Work::Transform(_) => return self.declared.written.clone(),
+            Work::Transform(_) => return Value::clone(&self.declared.written),
             Work::Read(entries) => {
                 Value::list(entries.iter().map(Resources::as_written).collect::<Vec<_>>(), self.span)
             }
             Work::Import(entry) | Work::Include(entry) => entry.as_written(),
         };
-        let mut written = self.declared.written.clone();
+        let mut written = Value::clone(&self.declared.written);
         written.remove(self.declared.operation.key());
         written.set(self.operation(), value);
         written
