@@ -32,7 +32,9 @@ fn again<'db>(db: &'db dyn Db, inputs: &Inputs<'db>, options: StepOptions) -> Op
         }
     }
     flows.extend(kept(db, rest)?);
-    let is_worthwhile = reuse::is_worthwhile(flows.iter().map(|flow| flow.resources.len()).sum());
+    // Adding a few resources to many costs less than going over them all.
+    let added: usize = flows[1..].iter().map(|flow| flow.resources.len()).sum();
+    let is_worthwhile = reuse::is_worthwhile(added) && 4 * added >= flows[0].resources.len();
     is_worthwhile.then(|| concatenate_again(&flows, last_gathered(db, nodes[0]), options).ok())?
 }
 
