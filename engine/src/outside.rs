@@ -6,6 +6,7 @@ pub(crate) mod files;
 pub(crate) mod looks;
 pub(crate) mod options;
 pub(crate) mod program;
+pub(crate) mod refresh;
 pub(crate) mod remote;
 pub(crate) mod secrets;
 pub(crate) mod world;

@@ -24,6 +24,7 @@ use crate::outside::db::{Database, Db, File, Shared, Status};
 use crate::outside::files;
 use crate::outside::files::fetched::{self, Wanted};
 use crate::outside::options::Options;
+use crate::outside::refresh::refresh;
 use crate::outside::remote;
 use crate::outside::world::World;
 use crate::step::Purpose;
@@ -111,7 +112,7 @@ impl Engine {
 
     /// Tells the engine that these files or folders were changed, created or deleted. It notices nothing by itself.
     pub fn refresh(&mut self, changed: &[PathBuf]) {
-        self.db.get_mut().refresh(changed, files::has_only_moved);
+        refresh(self.db.get_mut(), changed);
     }
 
     /// What each step has cost since the last call. Empty unless [`Options::timings`] is set.

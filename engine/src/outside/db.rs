@@ -1,4 +1,4 @@
-//! The salsa database, and the one function that changes its inputs.
+//! The salsa database and its inputs.
 //!
 //! Every path that a build asks about becomes a [`File`] input, whether or not anything is there: creating a missing
 //! patch then reruns the steps that looked for it.
@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use compose_yaml::{FileId, Span};
 use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use salsa::{Durability, Setter};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use salsa::Durability;
 
 use crate::basics::diagnostic::Result;
 use crate::basics::threads::Threads;
@@ -25,14 +25,6 @@ use crate::outside::program::{Program, ProgramOutput, Runner, cannot_start};
 use crate::outside::remote::Fetched;
 use crate::outside::secrets::SecretValues;
 use crate::outside::world::{FileType, World};
-
-/// After an edit, salsa checks every result that depends on a path which is likely to change, and at first none is. The edit
-/// that makes a path so reruns all that depends on it, even what it leaves as it was. So that waits for a few edits, but not
-/// for ever: till then, what those queries intern is never freed.
-const EDITS_BEFORE_LIKELY: u64 = 4;
-/// Beyond so many paths the checks take longer than that, unless the path is a manifest, on which the plans above it depend.
-/// With debug assertions, the larger trees of the tests come this way.
-const MANY_PATHS: usize = if cfg!(debug_assertions) { 256 } else { 4096 };
 
 /// An absolute path whose folders hold no links.
 #[salsa::input(debug)]
@@ -48,11 +40,13 @@ pub(crate) struct File {
     pub revision: u64,
     /// The file has never had as many bytes as two to this power.
     #[returns(copy)]
-    size_bits: u8,
+    pub(super) size_bits: u8,
     /// For each [`Reading`], the bytes that its spans count in.
     pub last_read: Mutex<[Option<Bytes>; 2]>,
-    /// Whether a step has parsed it without the cache.
+    /// Whether a step has parsed the file without the cache.
     pub is_parsed: AtomicBool,
+    /// Whether anything has asked for the folder's names.
+    pub is_listed: AtomicBool,
     /// Only for what [`File::deployed_as`] gives.
     pub deployed: Option<Arc<Deployed>>,
 }
@@ -159,72 +153,22 @@ impl Database {
         self.shared.is_frozen.store(true, Ordering::Relaxed);
         self.shared.threads.enlist_caller();
     }
-
-    /// Looks again at each changed path, the folders above it and, if it appeared or vanished, all below it. `has_only_moved`
-    /// is a guess at whether the edit to a file was of comments.
-    pub fn refresh(&mut self, changed: &[PathBuf], has_only_moved: fn(&dyn Db, File) -> bool) {
-        let is_large = self.shared.files().len() > MANY_PATHS;
-        for file in self.touched_by(changed) {
-            let (status, size) = self.shared.probe(file.path(self));
-            let index = file.id(self).0 as usize - 1;
-            self.shared.files.write()[index].1 = size;
-            let revision = file.revision(self) + 1;
-            let is_manifest = file.last_read(self).lock()[Reading::Manifest as usize].is_some();
-            let is_due = revision > EDITS_BEFORE_LIKELY || (is_large && !is_manifest);
-            let is_likely = is_due && !(status == Status::File && has_only_moved(self, file));
-            if *file.status(self) != status {
-                set(file.set_status(self), status, is_likely);
-            }
-            if file.size_bits(self) < size_bits(size) {
-                file.set_size_bits(self).to(size_bits(size));
-            }
-            set(file.set_revision(self), revision, is_likely);
-        }
-    }
-
-    /// The known paths whose status, bytes or names may have changed with these.
-    fn touched_by(&self, changed: &[PathBuf]) -> FxHashSet<File> {
-        let changed: Vec<PathBuf> = changed.iter().map(|path| self.shared.current_dir.join(path)).collect();
-        let (mut touched, mut seen) = (FxHashSet::default(), FxHashMap::default());
-        for path in &changed {
-            // A folder's names stay as they are while the one on the way to the path does.
-            let mut is_touched = true;
-            for file in path.ancestors().map(|above| self.shared.known(above)) {
-                let differs = |file: File| *file.status(self) != self.shared.probe(file.path(self)).0;
-                let is_new = file.is_none_or(|file| *seen.entry(file).or_insert_with(|| differs(file)));
-                touched.extend(file.filter(|_| is_touched || is_new));
-                is_touched = is_new;
-            }
-        }
-        let may_hold_others = |path: &&Path| self.shared.known(path).is_some_and(|it| *it.status(self) != Status::File);
-        let folders: FxHashSet<&Path> = changed.iter().map(PathBuf::as_path).filter(may_hold_others).collect();
-        if !folders.is_empty() {
-            let is_below = |file: &File| file.path(self).ancestors().any(|above| folders.contains(above));
-            touched.extend(self.shared.files().values().map(|(file, _)| *file).filter(is_below));
-        }
-        touched
-    }
 }
 
-/// A field that is likely to change stays so.
-fn set<S: Setter>(setter: S, value: S::FieldTy, is_likely_to_change: bool) {
-    if is_likely_to_change { setter.with_durability(Durability::LOW) } else { setter }.to(value);
-}
-
-fn size_bits(size: u64) -> u8 {
+pub(super) fn size_bits(size: u64) -> u8 {
     (u64::BITS - size.leading_zeros()) as u8
 }
 
 impl Shared {
-    fn files(&self) -> RwLockReadGuard<'_, Files> {
+    pub(super) fn files(&self) -> RwLockReadGuard<'_, Files> {
         self.files.read()
     }
 
-    fn known(&self, path: &Path) -> Option<File> {
+    pub(super) fn known(&self, path: &Path) -> Option<File> {
         self.files().get(path.as_os_str()).map(|(file, _)| *file)
     }
 
-    fn probe(&self, path: &Path) -> (Status, u64) {
+    pub(super) fn probe(&self, path: &Path) -> (Status, u64) {
         match self.world.probe(path) {
             Ok(FileType::File(size)) => (Status::File, size),
             Ok(FileType::Folder) => (Status::Folder, 0),
@@ -282,7 +226,17 @@ impl File {
             true => Durability::NEVER_CHANGE,
             false => Durability::HIGH,
         };
-        let file = File::builder(path.clone(), id, status, 0, size_bits(size), Mutex::default(), false.into(), None);
+        let file = File::builder(
+            path.clone(),
+            id,
+            status,
+            0,
+            size_bits(size),
+            Mutex::default(),
+            false.into(),
+            false.into(),
+            None,
+        );
         let file = file.durability(Durability::NEVER_CHANGE).status_durability(durability);
         let file = file.revision_durability(durability).size_bits_durability(durability);
         files.entry(path).or_insert_with(|| (file.new(db), size)).0
@@ -291,8 +245,20 @@ impl File {
     /// This folder as a controller builds it. Only its path and its manifest are of use: it is never refreshed.
     pub fn deployed_as(self, db: &dyn Db, deployed: &Arc<Deployed>) -> File {
         let (path, id) = (self.spelling(db).into(), self.id(db));
-        let new =
-            || File::new(db, path, id, Status::Folder, 0, 0, Mutex::default(), false.into(), Some(deployed.clone()));
+        let new = || {
+            File::new(
+                db,
+                path,
+                id,
+                Status::Folder,
+                0,
+                0,
+                Mutex::default(),
+                false.into(),
+                false.into(),
+                Some(deployed.clone()),
+            )
+        };
         *db.shared().deployed.lock().entry((self, deployed.clone())).or_insert_with(new)
     }
 
@@ -312,6 +278,11 @@ impl File {
     /// The place for a fault that is about the file as a whole.
     pub fn start(self, db: &dyn Db) -> Span {
         Span { file: self.id(db), start: 0, end: 0 }
+    }
+
+    pub(super) fn note_size(self, db: &dyn Db, size: u64) {
+        let index = self.id(db).0 as usize - 1;
+        db.shared().files.write()[index].1 = size;
     }
 
     /// At least its size. A query may act on this, and is rerun only when the file has about doubled.

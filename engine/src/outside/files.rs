@@ -11,6 +11,7 @@ mod shift;
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use compose_yaml::Span;
 
@@ -180,6 +181,16 @@ pub(crate) fn display(db: &dyn Db, path: &Path) -> String {
 pub(crate) fn names_in(db: &dyn Db, folder: File) -> Vec<OsString> {
     folder.revision(db);
     looks::note(db, folder, Depth::Names);
+    folder.is_listed(db).store(true, Ordering::Relaxed);
+    list(db, folder)
+}
+
+/// Whether [`names_in`] has given an answer that no longer holds.
+pub(super) fn has_other_names(db: &dyn Db, folder: File) -> bool {
+    folder.is_listed(db).load(Ordering::Relaxed) && names_in(db, folder) != list(db, folder)
+}
+
+fn list(db: &dyn Db, folder: File) -> Vec<OsString> {
     let mut names = db.shared().world.list(folder.path(db)).unwrap_or_default();
     names.sort();
     names

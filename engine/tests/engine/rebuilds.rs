@@ -121,3 +121,18 @@ fn a_comment_reruns_no_step_in_a_large_tree_however_often_its_file_has_been_edit
         }
     }
 }
+
+#[test]
+fn a_glob_finds_a_new_folder_that_another_root_came_upon_before_it_was_reported() {
+    let files = memory(&[
+        ("all/composition.yaml", &composition("- resources: ['../apps/*']")),
+        ("second/kustomization.yaml", "resources: [../apps/two]"),
+        ("apps/one/kustomization.yaml", "configMapGenerator: [{name: one}]"),
+    ]);
+    let mut engine = Engine::new(files.clone(), options(1));
+    assert_eq!(engine.build("all").unwrap().documents().len(), 1);
+    files.write("apps/two/kustomization.yaml", "configMapGenerator: [{name: two}]");
+    engine.build("second").unwrap();
+    engine.refresh(&["apps/two/kustomization.yaml".into()]);
+    assert_eq!(engine.build("all").unwrap().documents().len(), 2);
+}

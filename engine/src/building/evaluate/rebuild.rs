@@ -2,7 +2,7 @@
 //!
 //! A [schedule](super::schedule) visits every layer and step, which after a small edit takes far longer than the steps
 //! that rerun. Here the same visits are queries, so salsa passes over whole layers that the edit has not reached. A layer's
-//! steps then run one at a time. Whatever is wrong or near a limit is left to the schedule, which alone reports faults.
+//! steps then run one at a time. A faulty import, and a build that is near a limit, are left to the schedule.
 
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
