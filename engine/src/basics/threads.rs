@@ -23,6 +23,8 @@ pub(crate) const MANY_BYTES: usize = if cfg!(debug_assertions) { 128 << 10 } els
 pub(crate) const MANY_RESOURCES: usize = 512;
 /// A document of this many bytes is read, and printed, in two halves. With debug assertions, those of the tests are too.
 pub(crate) const LARGE_DOCUMENT: usize = if cfg!(debug_assertions) { 2 << 10 } else { MANY_BYTES };
+/// With debug assertions, a few are enough for the calling thread to join the pool.
+const MANY_TASKS: usize = if cfg!(debug_assertions) { 3 } else { MANY_RESOURCES };
 const STACK_BYTES: usize = 16 << 20;
 
 thread_local! {
@@ -31,7 +33,7 @@ thread_local! {
 
 pub(crate) struct Threads {
     jobs: Option<NonZeroUsize>,
-    enlisted: OnceLock<ThreadId>,
+    offered: OnceLock<ThreadId>,
     pool: OnceLock<Option<ThreadPool>>,
 }
 
@@ -50,23 +52,28 @@ pub(crate) trait Tasks: Sync {
 
 impl Threads {
     pub fn new(jobs: Option<NonZeroUsize>) -> Threads {
-        Threads { jobs, enlisted: OnceLock::new(), pool: OnceLock::new() }
+        Threads { jobs, offered: OnceLock::new(), pool: OnceLock::new() }
     }
 
-    /// Lets this thread be one of the pool's, for good. That spares starting one, and a thread can only reuse the memory that
-    /// it has allocated itself.
-    pub fn enlist_caller(&self) {
+    /// Lets this thread become one of the pool's, for good, if it starts that for very many tasks. A thread can only reuse
+    /// memory that it has allocated itself, so one that then just waits would waste much. A few large documents, though, are
+    /// read sooner with a thread to spare.
+    pub fn offer_caller(&self) {
         if rayon::current_thread_index().is_none() {
-            _ = self.enlisted.set(thread::current().id());
+            _ = self.offered.set(thread::current().id());
         }
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
+        self.pool_for(0)
+    }
+
+    fn pool_for(&self, tasks: usize) -> Option<&ThreadPool> {
         let start = || {
             let jobs = self.jobs.or_else(|| thread::available_parallelism().ok())?.get();
             let pool = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES);
-            let is_enlisted = self.enlisted.get() == Some(&thread::current().id());
-            (jobs > 1).then(|| if is_enlisted { pool.use_current_thread() } else { pool }.build().ok())?
+            let takes_caller = tasks >= MANY_TASKS && self.offered.get() == Some(&thread::current().id());
+            (jobs > 1).then(|| if takes_caller { pool.use_current_thread() } else { pool }.build().ok())?
         };
         self.pool.get_or_init(start).as_ref()
     }
@@ -143,7 +150,7 @@ impl Threads {
         let mut heavy = ready.len() >= MANY_RESOURCES || ready.iter().any(|task| tasks.is_heavy(task));
         let pool = loop {
             let worthwhile = ready.len() > 1 && (heavy || started.elapsed() > WORTH_THREADS);
-            if let Some(pool) = worthwhile.then(|| self.pool()).flatten() {
+            if let Some(pool) = worthwhile.then(|| self.pool_for(ready.len())).flatten() {
                 break pool;
             }
             let Some(task) = ready.pop() else { return };

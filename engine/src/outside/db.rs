@@ -151,7 +151,7 @@ impl Database {
     /// Promises that there will be no more refreshes. salsa then keeps no record of which queries read the files to come.
     pub fn freeze(&self) {
         self.shared.is_frozen.store(true, Ordering::Relaxed);
-        self.shared.threads.enlist_caller();
+        self.shared.threads.offer_caller();
     }
 }
 
