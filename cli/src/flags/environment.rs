@@ -9,10 +9,6 @@ use super::{BuildFlags, Line};
 
 const VARIABLE: &str = "COMPOSE_FLAGS";
 
-pub fn is_set() -> bool {
-    std::env::var_os(VARIABLE).is_some()
-}
-
 /// Each as one word. They are checked here, since clap would not say where they came from.
 pub fn words() -> Result<Vec<OsString>, clap::Error> {
     let Some(text) = std::env::var_os(VARIABLE).filter(|text| !text.is_empty()) else { return Ok(Vec::new()) };

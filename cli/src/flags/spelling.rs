@@ -25,16 +25,12 @@ type Spelled<'a> = (Option<&'a Arg>, OsString);
 impl Line {
     pub fn new(mut command: Command, mut rest: Vec<OsString>) -> Line {
         let mut flags: Vec<Arg> = command.get_arguments().cloned().collect();
-        // Setting up a command's flags is a good part of starting, and clap will do it again.
-        let has_flags = super::environment::is_set() || rest.iter().any(|it| it.as_encoded_bytes().starts_with(b"-"));
         let mut names = Vec::new();
         while let Some(index) = first_operand(&rest, &flags)
             && let Some(inner) = command.find_subcommand(&rest[index])
         {
             command = inner.clone();
-            if has_flags {
-                command.build();
-            }
+            command.build();
             names.push(rest.remove(index));
         }
         flags.extend(command.get_arguments().cloned());
