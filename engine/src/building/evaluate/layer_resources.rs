@@ -82,7 +82,7 @@ impl ResourceSet for LayerResources<'_> {
         let change = |at: &usize| {
             let old = resources[*at];
             let new = old.updated(update).map_err(|fault| about(old, fault))?;
-            Ok((!new.is_same_version(old)).then(|| (new.clone(), new.cost())))
+            Ok((!new.is_same_version(old)).then(|| new.cost()).map(|cost| (new, cost)))
         };
         let changes = last.changes.answers(config, &resources, |indices| self.threads.map(&indices, change));
         let changes = changes.map_err(first_fault::<Fault>)?;

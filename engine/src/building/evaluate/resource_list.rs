@@ -88,11 +88,14 @@ impl ResourceList {
                 _ => return None,
             }
         }
+        if slots.next().is_some() {
+            return None;
+        }
         self.writes = 0;
         changed.into_iter().for_each(|(slot, new)| _ = self.put(slot, Some(new.clone())));
         // The result is remembered, for whoever asks next.
         _ = self.check_distinct();
-        slots.next().is_none().then_some(ResourceList { writes: input.writes + writes, ..self })
+        Some(ResourceList { writes: input.writes + writes, ..self })
     }
 
     /// What a clone would be.

@@ -79,9 +79,11 @@ impl JsonPatch {
     /// The list, if all that the patch does to the document is to add an item at the end of one.
     pub fn one_list(&self, document: &Value) -> Option<PatchedList> {
         let [operation] = &self.operations[..] else { return None };
+        if operation.text_at(&["op"]) != "add" || self.has_too_large {
+            return None;
+        }
         let at = pointer::list_ended_by(document, operation.text_at(&["path"]))?;
-        let adds = operation.text_at(&["op"]) == "add" && !self.has_too_large;
-        adds.then_some(PatchedList { at, key: None, is_reordered: false })
+        Some(PatchedList { at, key: None, is_reordered: false })
     }
 
     /// Whether an operation copies, moves or tests all the annotations.
